@@ -1,0 +1,1 @@
+"""The object database: taxonomy, catalog, importers and the starter objects."""

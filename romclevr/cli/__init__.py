@@ -1,0 +1,33 @@
+"""The command line. Each command is a thin call into a typed function, imported late so that --help is quick."""
+
+import sys
+
+import typer
+
+from romclevr.cli import datasets, evaluation, gallery, objects, questions
+from vqa_core.errors import UserError
+
+_STYLE = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
+
+
+def _run(*groups: typer.Typer, help_text: str | None = None) -> None:
+    app = typer.Typer(help=help_text, no_args_is_help=True, **_STYLE)  # type: ignore[arg-type]
+    for group in groups:
+        app.registered_commands += group.registered_commands
+        app.registered_groups += group.registered_groups
+    try:
+        app()
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}")
+
+
+def main() -> None:
+    groups = (datasets.app, objects.app, questions.app, gallery.app, evaluation.app)
+    _run(*groups, help_text="Generate and benchmark multi-view visual question answering.")
+
+
+def qgen_main() -> None:
+    _run(questions.qgen_app)

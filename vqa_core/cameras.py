@@ -1,0 +1,57 @@
+"""Pinhole camera maths, in OpenCV's convention: x right, y down, z forward, pixel centres at whole numbers."""
+
+import numpy as np
+
+from vqa_core.records import Camera
+
+
+def look_at(position: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """world_to_camera (4, 4) of an upright camera at `position` that looks at `target`."""
+    forward = (target - position) / np.linalg.norm(target - position)
+    right = np.cross(forward, [0.0, 0.0, 1.0])
+    right /= np.linalg.norm(right)
+    world_to_camera = np.eye(4)
+    world_to_camera[:3, :3] = right, np.cross(forward, right), forward
+    world_to_camera[:3, 3] = -world_to_camera[:3, :3] @ position
+    return world_to_camera
+
+
+def camera_position(camera: Camera) -> np.ndarray:
+    """The camera's centre (3,) in the world."""
+    world_to_camera = np.asarray(camera["world_to_camera"])
+    return -world_to_camera[:3, :3].T @ world_to_camera[:3, 3]
+
+
+def projection_matrix(camera: Camera) -> np.ndarray:
+    """(3, 4), from a homogeneous world point to (x * depth, y * depth, depth)."""
+    return np.asarray(camera["K"]) @ np.asarray(camera["world_to_camera"])[:3]
+
+
+def project(camera: Camera, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels (..., 2) as x, y and depths (...) along the camera's z, of world points (..., 3)."""
+    projection = projection_matrix(camera)
+    scaled = points @ projection[:, :3].T + projection[:, 3]
+    return scaled[..., :2] / scaled[..., 2:], scaled[..., 2]
+
+
+def pixel_rays(camera: Camera) -> np.ndarray:
+    """World directions (H, W, 3) through the pixel centres, scaled so that a step of 1 is 1 m of depth."""
+    pixel_to_world = np.linalg.inv(projection_matrix(camera)[:, :3])
+    columns = np.arange(camera["width"])[None, :, None]
+    rows = np.arange(camera["height"])[:, None, None]
+    return columns * pixel_to_world[:, 0] + (rows * pixel_to_world[:, 1] + pixel_to_world[:, 2])
+
+
+def resized(camera: Camera, width: int, height: int) -> Camera:
+    """The same camera with the same field of view on another grid of pixels."""
+    scale_x, scale_y = width / camera["width"], height / camera["height"]
+    # The image's corner, which stays put, lies at (-0.5, -0.5).
+    rescale = np.array([[scale_x, 0, (scale_x - 1) / 2], [0, scale_y, (scale_y - 1) / 2], [0, 0, 1]])
+    return {**camera, "width": width, "height": height, "K": (rescale @ camera["K"]).tolist()}
+
+
+def ground_axes(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors (2,) on the ground that point to the camera's right and away from the camera."""
+    right = np.asarray(camera["world_to_camera"])[0, :2]
+    right = right / np.linalg.norm(right)
+    return right, np.array([-right[1], right[0]])

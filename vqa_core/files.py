@@ -1,0 +1,53 @@
+"""Reading JSON with errors that name the file, and writing files whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from vqa_core.errors import UserError
+
+PARTIAL_SUFFIX = ".romclevr-partial"
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return orjson.loads(path.read_text("utf-8-sig"))
+    except ValueError as error:
+        raise UserError(f"{path} is not valid JSON: {error}") from error
+
+
+def read_jsonl(path: Path) -> Iterator[Any]:
+    """The values of a JSON Lines file, one at a time. Empty lines are passed over."""
+    with path.open(encoding="utf-8-sig") as lines:
+        for number, line in enumerate(lines, start=1):
+            if line.strip():
+                try:
+                    yield orjson.loads(line)
+                except ValueError as error:
+                    raise UserError(f"{path}, line {number}, is not valid JSON: {error}") from error
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` only if the block ends without an error."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: Any, *, indent: bool = False) -> None:
+    options = orjson.OPT_APPEND_NEWLINE | (orjson.OPT_INDENT_2 if indent else 0)
+    with atomic_file(path) as file:
+        file.write(orjson.dumps(value, option=options))

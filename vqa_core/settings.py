@@ -1,0 +1,67 @@
+"""The base of every group of settings, and the thresholds that scenes and questions share."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from vqa_core.errors import UserError, suggest
+
+
+def plain_key(key: object) -> str:
+    """A key as people type it ("Min Objects", "min-objects") in the spelling that the code uses."""
+    return "_".join(str(key).lower().replace("-", " ").split())
+
+
+class Settings(BaseModel):
+    """Each field's docstring is its help text in `romclevr config`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        values = {plain_key(key): value for key, value in values.items()}
+        for key in values:
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown setting '{key}'. {suggest(key, cls.model_fields)}")
+        return values
+
+    @classmethod
+    def parse(cls, values: Any, source: str) -> Self:
+        """Validate plain values. `source` names where they came from, for the error message."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise UserError("\n".join(f"{source}: {_explain(issue)}" for issue in error.errors())) from error
+
+
+def _explain(issue: Any) -> str:
+    where = ".".join(map(str, issue["loc"]))
+    if issue["type"] == "value_error":
+        cause = str(issue["ctx"]["error"])
+    else:
+        cause = f"{issue['msg']} (got {issue['input']!r:.60})"
+    return f"{where}: {cause}" if where else cause
+
+
+class VisibilitySettings(Settings):
+    """When an object counts as seen or hidden. Pixels are counted on a fixed grid, whatever the image size."""
+
+    grid_pixels: int = Field(65_536, ge=4_096, le=1_048_576)
+    """Pixels in each view's counting grid (65,536 is 256 x 256)."""
+    hidden_below: int = Field(50, ge=1)
+    """An object that shows fewer pixels than this is hidden, if it would otherwise be clearly seen."""
+    seen_from: int = Field(200, ge=1)
+    """An object that shows at least this many pixels is clearly seen. Each one is, in some view."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.hidden_below > self.seen_from:
+            raise ValueError("hidden_below must not exceed seen_from")
+        return self
+
+    def is_hidden(self, visible_pixels: int, unoccluded_pixels: int) -> bool:
+        """Being tiny or out of frame is not being hidden."""
+        return visible_pixels < self.hidden_below and unoccluded_pixels >= self.seen_from
