@@ -1,0 +1,1 @@
+"""Scenes: camera rigs, placement, visibility and the Blender adapter."""

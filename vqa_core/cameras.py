@@ -35,11 +35,12 @@ def project(camera: Camera, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def pixel_rays(camera: Camera) -> np.ndarray:
-    """World directions (H, W, 3) through the pixel centres, scaled so that a step of 1 is 1 m of depth."""
-    pixel_to_world = np.linalg.inv(projection_matrix(camera)[:, :3])
-    columns = np.arange(camera["width"])[None, :, None]
-    rows = np.arange(camera["height"])[:, None, None]
-    return columns * pixel_to_world[:, 0] + (rows * pixel_to_world[:, 1] + pixel_to_world[:, 2])
+    """World directions (H, W, 3) float32 through the pixel centres, each as long as gains 1 m of depth."""
+    per_column, per_row, offset = np.linalg.inv(projection_matrix(camera)[:, :3]).T
+    columns = np.outer(np.arange(camera["width"]), per_column).astype(np.float32)
+    rows = (np.outer(np.arange(camera["height"]), per_row) + offset).astype(np.float32)
+    # Whole rows are added at once: numpy is slow to broadcast over an axis of 3.
+    return (np.tile(rows, camera["width"]) + columns.ravel()).reshape(len(rows), -1, 3)
 
 
 def resized(camera: Camera, width: int, height: int) -> Camera:
@@ -47,7 +48,7 @@ def resized(camera: Camera, width: int, height: int) -> Camera:
     scale_x, scale_y = width / camera["width"], height / camera["height"]
     # The image's corner, which stays put, lies at (-0.5, -0.5).
     rescale = np.array([[scale_x, 0, (scale_x - 1) / 2], [0, scale_y, (scale_y - 1) / 2], [0, 0, 1]])
-    return {**camera, "width": width, "height": height, "K": (rescale @ camera["K"]).tolist()}
+    return {**camera, "width": width, "height": height, "K": (rescale @ camera["K"]).round(9).tolist()}
 
 
 def ground_axes(camera: Camera) -> tuple[np.ndarray, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Reading JSON with errors that name the file, and writing files whole or not at all."""
+"""Reading JSON and YAML with errors that name the file, and writing files whole or not at all."""
 
 import os
 import uuid
@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import IO, Any
 
 import orjson
+import yaml
 
 from vqa_core.errors import UserError
 
 PARTIAL_SUFFIX = ".romclevr-partial"
+_MOST_YAML_BYTES = 8 * 2**20
 
 
 def read_json(path: Path) -> Any:
@@ -19,6 +21,34 @@ def read_json(path: Path) -> Any:
         return orjson.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise UserError(f"{path} is not valid JSON: {error}") from error
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    """Refuses a repeated key, of which plain YAML loading would silently keep the last."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if (name := key.value.casefold()) in seen:
+                    raise yaml.MarkedYAMLError(
+                        problem=f"'{key.value}' is given twice", problem_mark=key.start_mark
+                    )
+                seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> Any:
+    """The plain values of a YAML file that a person wrote."""
+    if path.stat().st_size > _MOST_YAML_BYTES:
+        raise UserError(f"{path} is over the limit of {_MOST_YAML_BYTES // 2**20} MiB for a YAML file.")
+    try:
+        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}," if error.problem_mark else ""
+        raise UserError(f"{path}{line} is not valid YAML: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise UserError(f"{path} is not YAML text. Save it as UTF-8.") from error
 
 
 def read_jsonl(path: Path) -> Iterator[Any]:

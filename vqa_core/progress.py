@@ -1,7 +1,7 @@
 """Progress and notices. Both go to standard error, which leaves standard output to results."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -18,32 +18,42 @@ def notice(message: str) -> None:
     _console.print(message)
 
 
-@contextmanager
-def progress(description: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
-    """A bar with the rate and the time left; yields a function that takes the number of items just done.
+class Advance:
+    """Moves a progress bar on."""
 
-    In a log file, such as a cluster job's, it is a line every half minute instead.
-    """
+    def __init__(self, bar: Progress, description: str, total: int, unit: str) -> None:
+        self._bar, self._task = bar, bar.add_task(description, total=total, pace="")
+        self._description, self._total, self._unit = description, total, unit
+        self._started = self._logged = time.monotonic()
+        self._done = self._paced = 0
+
+    def __call__(self, count: int, *, paced: bool = True) -> None:
+        """`paced` is False for items that an earlier run had done, which say nothing about the rate."""
+        now = time.monotonic()
+        self._done += count
+        if paced:
+            self._paced += count
+        elif not self._paced:
+            self._started = now
+        pace = ""
+        if self._paced:
+            rate = self._paced / max(now - self._started, 1e-9)
+            left = timedelta(seconds=round(max(self._total - self._done, 0) / rate))
+            pace = f"{rate:,.2f} {self._unit}/s, {left} left"
+        self._bar.update(self._task, completed=self._done, pace=pace)
+        if not _console.is_terminal and now - self._logged > _LOG_LINE_SECONDS:
+            self._logged = now
+            notice(f"{self._description} {self._done}/{self._total} {pace}")
+
+
+@contextmanager
+def progress(description: str, total: int, unit: str) -> Iterator[Advance]:
+    """A bar with the rate and the time left. In a log file it is a line every half minute instead."""
     columns = (
         TextColumn("{task.description}", markup=False),
-        BarColumn(),
+        BarColumn(bar_width=24),
         MofNCompleteColumn(),
         TextColumn("{task.fields[pace]}", markup=False),
     )
-    started = logged = time.monotonic()
-    done = 0
     with Progress(*columns, console=_console, refresh_per_second=2, disable=total == 0) as bar:
-        task = bar.add_task(description, total=total, pace="")
-
-        def advance(count: int) -> None:
-            nonlocal done, logged
-            done += count
-            now = time.monotonic()
-            rate = max(done, 1) / max(now - started, 1e-9)
-            pace = f"{rate:,.2f} {unit}/s, {timedelta(seconds=round(max(total - done, 0) / rate))} left"
-            bar.update(task, completed=done, pace=pace)
-            if not _console.is_terminal and now - logged > _LOG_LINE_SECONDS:
-                logged = now
-                notice(f"{description} {done}/{total}, {pace}")
-
-        yield advance
+        yield Advance(bar, description, total, unit)

@@ -84,6 +84,7 @@ class Scene(TypedDict):
     objects: list[SceneObject]
     relationships: RelationTable
     unclear_relationships: RelationTable
+    checksum: NotRequired[str]  # in a saved scene: of all the rest, and of the dataset's fingerprint
 
 
 class Step(TypedDict):
@@ -146,6 +147,7 @@ class Manifest(TypedDict):
     images: bool  # false after --no-images
     objects: str  # "starter", "ycb" or the path of an object database
     config: dict[str, Any]  # resolved; sections "scene", "visibility", "lights", "render", "questions"
+    fingerprint: str  # of all that decides the scenes
     versions: dict[str, str]
     taxonomy: Taxonomy
     models: list[ModelEntry]  # those that scenes may hold

@@ -12,6 +12,11 @@ def plain_key(key: object) -> str:
     return "_".join(str(key).lower().replace("-", " ").split())
 
 
+def given(**options: Any) -> dict[str, Any]:
+    """The options that were set, as overrides. 0 and False count as set."""
+    return {name: value for name, value in options.items() if value not in (None, {})}
+
+
 class Settings(BaseModel):
     """Each field's docstring is its help text in `romclevr config`."""
 
@@ -20,6 +25,8 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, values: Any) -> Any:
+        if values is None:  # a heading with every line under it commented out
+            return {}
         if not isinstance(values, dict):
             return values
         values = {plain_key(key): value for key, value in values.items()}

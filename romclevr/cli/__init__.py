@@ -1,10 +1,10 @@
-"""The command line. Each command is a thin call into a typed function, imported late so that --help is quick."""
+"""The command line. Each command is a thin call into a typed function, imported late for a quick --help."""
 
 import sys
 
 import typer
 
-from romclevr.cli import datasets, evaluation, gallery, objects, questions
+from romclevr.cli import datasets, evaluation, gallery, objects, questions, training
 from vqa_core.errors import UserError
 
 _STYLE = {"add_completion": False, "rich_markup_mode": None, "pretty_exceptions_enable": False}
@@ -25,7 +25,7 @@ def _run(*groups: typer.Typer, help_text: str | None = None) -> None:
 
 
 def main() -> None:
-    groups = (datasets.app, objects.app, questions.app, gallery.app, evaluation.app)
+    groups = (datasets.app, objects.app, questions.app, gallery.app, training.app, evaluation.app)
     _run(*groups, help_text="Generate and benchmark multi-view visual question answering.")
 
 

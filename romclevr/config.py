@@ -1,0 +1,120 @@
+"""Every setting that decides a dataset: defaults, then a preset, then a file, then flags."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import Field, model_validator
+from question_gen.settings import PRESETS as QUESTION_PRESETS
+from question_gen.settings import QuestionSettings
+
+from scene_gen.lights import LightSettings
+from scene_gen.rendering.settings import RenderSettings
+from scene_gen.settings import SceneSettings
+from vqa_core.dataset import MANIFEST_FILE, Dataset
+from vqa_core.errors import UserError, suggest
+from vqa_core.files import read_yaml
+from vqa_core.settings import Settings, VisibilitySettings, plain_key
+
+BUILT_IN_OBJECTS = ("starter", "ycb")
+
+_SCENE_PRESETS: dict[str, dict[str, Any]] = {
+    "strict": {},
+    "multiview": {"min_objects": 7, "hiding_views": "all", "hidden_per_view": 3},
+    "paper": {"hidden_for_any_reason": True},
+}
+
+
+class SplitShares(Settings):
+    """How the scenes are shared among the splits. Only the ratios matter."""
+
+    train: float = Field(70, ge=0)
+    val: float = Field(15, ge=0)
+    test: float = Field(15, ge=0)
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not self.train + self.val + self.test:
+            raise ValueError("at least one split needs a share above 0")
+        return self
+
+
+class Config(Settings):
+    """Make one with `load_config`, which applies the preset."""
+
+    preset: str = "strict"
+    """strict, multiview or paper. It sets the defaults of the sections below."""
+    objects: str = "starter"
+    """starter, ycb, or the folder of an object database."""
+    seed: int = Field(0, ge=0, lt=2**63)
+    """With the settings and the objects, it decides every scene and question."""
+    splits: SplitShares = SplitShares()
+    scene: SceneSettings = SceneSettings()
+    visibility: VisibilitySettings = VisibilitySettings()
+    lights: LightSettings = LightSettings()
+    render: RenderSettings = RenderSettings()
+    questions: QuestionSettings = QuestionSettings()
+
+
+def load_config(
+    file: str | Path | None = None, *, preset: str | None = None, overrides: dict[str, Any] | None = None
+) -> Config:
+    """`file` is YAML, or the dataset.json of a dataset whose settings to reuse. `overrides` has its form."""
+    from_file = _read(Path(file)) if file else {}
+    values = _merged(from_file, overrides or {})
+    name = plain_key(preset or values.get("preset", "strict"))
+    if name not in _SCENE_PRESETS:
+        raise UserError(f"Unknown preset '{name}'. {suggest(name, _SCENE_PRESETS)}")
+    defaults = {"scene": _SCENE_PRESETS[name], "questions": QUESTION_PRESETS[name]}
+    source = str(file) if file and not overrides else f"{file}, or an option" if file else "Option"
+    config = Config.parse(_merged(_merged(defaults, values), {"preset": name}), source)
+    if config.objects.lower() in BUILT_IN_OBJECTS:
+        return config.model_copy(update={"objects": config.objects.lower()})
+    return config.model_copy(update={"objects": str(Path(config.objects).expanduser().resolve())})
+
+
+def _read(path: Path) -> dict[str, Any]:
+    values = Dataset(path.parent).manifest["config"] if path.name == MANIFEST_FILE else read_yaml(path)
+    if values is not None and not isinstance(values, dict):
+        raise UserError(
+            f"{path} must hold settings as 'name: value' lines. `romclevr config` prints them all."
+        )
+    return values or {}
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = {plain_key(key): value for key, value in base.items()}
+    for key, value in changes.items():
+        old = merged.get(plain_key(key))
+        if isinstance(old, dict) and isinstance(value, dict | None):
+            value = _merged(old, value or {})
+        merged[plain_key(key)] = value
+    return merged
+
+
+def commented_yaml(settings: Settings) -> str:
+    """The settings as a file that `load_config` reads back, each under its help text."""
+    return "\n".join(_yaml_lines(settings)).strip() + "\n"
+
+
+def _yaml_lines(settings: Settings) -> Iterator[str]:
+    plain = settings.model_dump(mode="json")
+    for name, field in type(settings).model_fields.items():
+        value = getattr(settings, name)
+        if isinstance(value, Settings):
+            yield ""
+            yield from _comment(field.description or value.__doc__)
+            yield f"{name}:"
+            yield from (textwrap.indent(line, "  ") for line in _yaml_lines(value))
+        else:
+            yield from _comment(field.description)
+            style = (
+                None if isinstance(plain[name], list | dict) else False
+            )  # None keeps a short list on one line
+            yield yaml.safe_dump({name: plain[name]}, default_flow_style=style, allow_unicode=True).rstrip()
+
+
+def _comment(text: str | None) -> list[str]:
+    return textwrap.wrap(" ".join((text or "").split()), 100, initial_indent="# ", subsequent_indent="# ")

@@ -1,0 +1,143 @@
+"""Makes dataset.json, and keeps a run from mixing its scenes with those of other settings or objects."""
+
+import hashlib
+import os
+import platform
+import shlex
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from object_db.catalog import Model
+from romclevr.config import Config
+from romclevr.schedule import split_sizes
+from vqa_core.dataset import FORMAT_VERSION, MANIFEST_FILE, Dataset
+from vqa_core.errors import UserError
+from vqa_core.files import PARTIAL_SUFFIX, write_json
+from vqa_core.locks import WORK_FOLDER
+from vqa_core.records import Manifest, ModelEntry, Taxonomy
+
+_MOST_DIFFERENCES_SHOWN = 12
+
+
+def model_entry(model: Model) -> ModelEntry:
+    assert model.class_name is not None  # unlabelled models are not on the stage
+    return {
+        "model": model.name,
+        "class": model.class_name,
+        "hypernyms": model.hypernyms,
+        "color": model.color,
+        "attributes": model.attributes,
+        "unclear": model.unclear,
+        "size": list(model.size),
+        "sha256": model.sha256,
+        "credit": model.credit,
+    }
+
+
+def new_manifest(
+    config: Config, models: list[Model], taxonomy: Taxonomy, scenes: int, images: bool
+) -> Manifest:
+    entries = [model_entry(model) for model in models]
+    settings = config.model_dump(mode="json")
+    decisive = [[settings[name] for name in ("seed", "scene", "visibility", "lights")], entries]
+    return {
+        "format_version": FORMAT_VERSION,
+        "seed": config.seed,
+        "scenes": split_sizes(config.splits, scenes),
+        "images": images,
+        "objects": config.objects,
+        "config": settings,
+        "fingerprint": hashlib.sha256(orjson.dumps(decisive, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16],
+        "versions": {"python": platform.python_version(), **dict(_installed_versions())},
+        "taxonomy": taxonomy,
+        "models": entries,
+    }
+
+
+def _installed_versions() -> Iterator[tuple[str, str]]:
+    for name in ("romclevr", "numpy", "embreex", "bpy"):
+        try:
+            yield name, version(name)
+        except PackageNotFoundError:  # bpy has no wheel for some Pythons
+            continue
+
+
+def existing_dataset(root: Path) -> Dataset | None:
+    """The dataset at `root`, or None if a new one may start there."""
+    names = os.listdir(root) if root.exists() else []  # noqa: PTH208
+    # Looked for after the listing: another shard may be starting the dataset at this moment.
+    if (root / MANIFEST_FILE).exists():
+        return Dataset(root)
+    if others := [name for name in names if name != WORK_FOLDER and not name.endswith(PARTIAL_SUFFIX)]:
+        raise UserError(
+            f"{root} is not a dataset, and holds other files ({min(others)}). Name a new or empty folder."
+        )
+    return None
+
+
+def stored_config(dataset: Dataset) -> Config:
+    return Config.parse(dataset.manifest["config"], str(dataset.root / MANIFEST_FILE))
+
+
+def resume_command(dataset: Dataset) -> str:
+    """The command that resumes or repairs a dataset, whatever flags made it."""
+    words = ["romclevr", "generate", str(dataset.root), "--config", str(dataset.root / MANIFEST_FILE)]
+    return shlex.join(words if dataset.manifest["images"] else [*words, "--no-images"])
+
+
+def adopt(root: Path, manifest: Manifest) -> None:
+    """Start a dataset at `root`, or go on with the one there if it agrees. The caller holds the lock."""
+    if existing := existing_dataset(root):
+        manifest = _continued(existing, manifest)
+    if existing is None or manifest != existing.manifest:
+        write_json(root / MANIFEST_FILE, manifest, indent=True)
+
+
+def _continued(dataset: Dataset, wanted: Manifest) -> Manifest:
+    """The manifest under which `dataset` goes on as `wanted`. It may gain scenes and images, and nothing else."""
+    old = dataset.manifest
+    # Parsing fills in any setting that is newer than the dataset.
+    stored: Manifest = {**old, "config": stored_config(dataset).model_dump(mode="json")}
+    free = {"objects", "images", "render"} if wanted["images"] and not old["images"] else {"objects"}
+    differences = list(_differences(_facts(stored, free), _facts(wanted, free)))
+    if differences:
+        more = len(differences) - _MOST_DIFFERENCES_SHOWN
+        lines = differences[:_MOST_DIFFERENCES_SHOWN] + [f"and {more} more"] * (more > 0)
+        raise UserError(
+            f"{dataset.root} was made with other settings or objects:\n  "
+            + "\n  ".join(lines)
+            + f"\nName another folder, or go on with its own settings: {resume_command(dataset)}"
+        )
+    return {
+        **old,
+        "scenes": {split: max(count, wanted["scenes"][split]) for split, count in old["scenes"].items()},
+        "images": wanted["images"],
+        "objects": wanted["objects"],
+        "config": wanted["config"],
+    }
+
+
+def _facts(manifest: Manifest, free: set[str]) -> dict[str, Any]:
+    """What must stay the same. The models matter, and not where their database lies."""
+    facts = {
+        **manifest["config"],
+        "images": manifest["images"],
+        "models": {model["model"]: model for model in manifest["models"]},
+    }
+    return {name: value for name, value in facts.items() if name not in free}
+
+
+def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            path = f"{name}.{key}" if name else key
+            if key in old and key in new:
+                yield from _differences(old[key], new[key], path)
+            else:
+                yield f"{path}: only in {'the dataset' if key in old else 'this run'}"
+    elif old != new:
+        yield f"{name}: {orjson.dumps(old).decode()} in the dataset, {orjson.dumps(new).decode()} in this run"

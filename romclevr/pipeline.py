@@ -1,0 +1,94 @@
+"""From objects and settings to a finished dataset: scenes, images, questions, audit and gallery."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from object_db.sources import open_objects
+
+from romclevr.config import Config, load_config
+from romclevr.dispatch import complete_scenes, worker_count
+from romclevr.finishing import finish
+from romclevr.manifest import adopt, existing_dataset, new_manifest
+from romclevr.scene_task import Compute, Job
+from romclevr.schedule import MOST_SCENES, Shard, scene_order
+from scene_gen.feasibility import check_feasible
+from scene_gen.sampler import SceneSampler
+from scene_gen.stage import Stage, fit_stage
+from vqa_core.dataset import Dataset
+from vqa_core.errors import UserError
+from vqa_core.locks import dataset_lock, shard_lock, shard_start_lock
+from vqa_core.progress import notice
+from vqa_core.records import Manifest
+
+DEFAULT_SCENES = 100
+
+
+def generate(
+    out: str | Path,
+    *,
+    config: Config | None = None,
+    scenes: int | None = None,
+    images: bool = True,
+    questions: bool = True,
+    shard: str | None = None,
+    compute: Compute | None = None,
+) -> Dataset:
+    """Make a dataset in `out`, or resume, extend and repair the one that is there.
+
+    `scenes` is the total over all splits: by default as many as the dataset has, or else 100.
+    With `shard` ("I/N"), only that share of the scenes is made, and no questions.
+    """
+    root, config, compute = Path(out), config or load_config(), compute or Compute()
+    share = Shard.parse(shard) if shard else None
+    if scenes is not None and not 1 <= scenes <= MOST_SCENES:
+        raise UserError(f"--scenes must be from 1 to {MOST_SCENES:,}; got {scenes}.")
+    existing = existing_dataset(root)
+    held = sum(existing.manifest["scenes"].values()) if existing else 0
+    workers = worker_count(compute, images=images)
+
+    catalog = open_objects(config.objects)
+    stage = fit_stage(catalog, config.scene, config.visibility)
+    manifest = new_manifest(config, stage.models, catalog.taxonomy, scenes or held or DEFAULT_SCENES, images)
+    if existing is None:
+        _check_supported(config, stage, manifest)
+    elif scenes and scenes < held:
+        notice(f"{root} already has {held} scenes, and keeps them all.")
+
+    with _claimed(root, manifest, share) as (dataset, staging):
+        total, part = sum(dataset.manifest["scenes"].values()), share or Shard()
+        job = Job(root.resolve(), staging, config.objects, config.render, images, compute.backend, stage)
+        complete_scenes(
+            job, part.pick(scene_order(config.splits, total)), part.size(total), workers, compute.cluster
+        )
+        if questions and share is None:
+            finish(dataset, workers)
+    return dataset
+
+
+def _check_supported(config: Config, stage: Stage, manifest: Manifest) -> None:
+    """Before anything is written: stop at what cannot work, and say what will fall short."""
+    from question_gen.generate import check_templates
+
+    if stage.excluded:
+        notice(
+            f"Using {len(stage.models)} models. {len(stage.excluded)} stay out of scenes; "
+            f"`romclevr objects list --db {config.objects}` says why."
+        )
+    for shortfall in check_templates(config.questions, manifest["taxonomy"], manifest["models"]):
+        notice(shortfall)
+    check_feasible(SceneSampler(stage, config.scene, config.visibility, config.lights))
+
+
+@contextmanager
+def _claimed(root: Path, manifest: Manifest, shard: Shard | None) -> Iterator[tuple[Dataset, Path]]:
+    """The dataset under its up-to-date manifest, locked for this run, and the run's staging folder."""
+    with ExitStack() as locks:
+        if shard is None:
+            staging = locks.enter_context(dataset_lock(root))
+            adopt(root, manifest)
+        else:
+            with shard_start_lock(root):
+                staging = locks.enter_context(shard_lock(root, f"{shard.offset}-of-{shard.count}"))
+                adopt(root, manifest)
+        yield Dataset(root), staging

@@ -1,0 +1,176 @@
+"""The one task that every worker runs, here or on a cluster: make a scene's folder complete and sound.
+
+Generating, resuming, repairing and rendering saved scenes are all this task. It does only what is lacking.
+"""
+
+import socket
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from object_db.sources import open_objects
+
+from object_db.catalog import Catalog
+from romclevr import scene_files
+from romclevr.manifest import stored_config
+from romclevr.scene_files import Problem
+from scene_gen.rendering import Backend, Renderer
+from scene_gen.rendering.settings import RenderSettings
+from scene_gen.sampler import SceneSampler
+from scene_gen.shapes import load_shape
+from scene_gen.stage import Stage
+from scene_gen.visibility import View, observe
+from vqa_core.cameras import resized
+from vqa_core.dataset import LABELS_FILE, SCENE_FILE, Dataset, image_file, split_and_index
+from vqa_core.errors import UserError
+from vqa_core.records import Scene
+
+LOG_FOLDER = "logs"
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where the work runs. None of it changes a scene, a label or a question."""
+
+    workers: int | None = None  # None: one a core
+    device: str = "cpu"
+    blender: Path | None = None  # a Blender binary to render with, in place of the bpy package
+    cluster: str | None = None  # the address of a Dask scheduler
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and self.workers < 1:
+            raise UserError(f"--workers must be 1 or more; got {self.workers}.")
+
+    @property
+    def backend(self) -> Backend:
+        return Backend(self.device.lower(), self.blender)
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs to know. Paths are absolute."""
+
+    root: Path
+    staging: Path  # where this run builds a scene's folder before it is moved into place
+    objects: str
+    render: RenderSettings
+    images: bool
+    backend: Backend
+    source: Stage | Path  # lay scenes out on this stage, or take them from this dataset
+
+
+@dataclass(frozen=True)
+class Outcome:
+    made: bool  # False if the folder was already sound
+    repaired: list[str]
+
+
+def open_catalog(objects: str, dataset: Dataset) -> Catalog:
+    """The object database, once it is known to hold the very meshes that the dataset was made from."""
+    catalog = open_objects(objects)
+    for entry in dataset.manifest["models"]:
+        model = catalog.models.get(entry["model"])
+        if model is None or model.sha256 != entry["sha256"]:
+            raise UserError(
+                f"The model '{entry['model']}' {'has changed in' if model else 'is not in'} {catalog.root} "
+                f"since {dataset.root} was made. Name the original database with --objects."
+            )
+    return catalog
+
+
+class SceneMaker:
+    """A worker's state between scenes: loaded meshes, and a running Blender."""
+
+    def __init__(self, job: Job, worker_index: int, threads: int) -> None:
+        self._job = job
+        self._dataset = Dataset(job.root)
+        self._config = stored_config(self._dataset)
+        self._catalog = open_catalog(job.objects, self._dataset)
+        self._source: Dataset | SceneSampler
+        if isinstance(job.source, Stage):
+            # On a cluster, this machine's copy of the models may lie elsewhere.
+            stage = replace(job.source, models=[self._catalog.models[m.name] for m in job.source.models])
+            self._source = SceneSampler(
+                stage, self._config.scene, self._config.visibility, self._config.lights
+            )
+        else:
+            self._source = Dataset(job.source)
+        self._worker_index, self._threads = worker_index, threads
+        self._renderer: Renderer | None = None
+
+    def __call__(self, scene_id: str) -> Outcome:
+        dataset, job = self._dataset, self._job
+        saved = scene_files.read_sound_scene(dataset, scene_id)
+        if not job.images and not isinstance(saved, Problem):
+            return Outcome(made=False, repaired=[])
+        problems = [saved] if isinstance(saved, Problem) else []
+        scene, views = self._obtain(scene_id) if isinstance(saved, Problem) else (saved, [])
+        scene, views = self._at_output_size(scene, views)
+        files = {} if scene == saved else {SCENE_FILE: scene_files.encode_scene(scene)}
+        is_new = not dataset.scene_dir(scene_id).exists()
+        if job.images:
+            lacking = scene_files.picture_problems(dataset, scene, job.render.quality)
+            files |= self._pictures(scene, views, {problem.path.name for problem in lacking})
+            is_new |= not problems and sum(p.cause == "missing" for p in lacking) > len(scene["cameras"])
+            problems += lacking
+        if files:
+            scene_files.store(dataset, scene_id, files, job.staging, [p.path for p in problems if p.foreign])
+        return Outcome(made=bool(files), repaired=[] if is_new else [str(problem) for problem in problems])
+
+    def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+
+    def _obtain(self, scene_id: str) -> tuple[Scene, list[View]]:
+        if isinstance(self._source, SceneSampler):
+            return self._source.sample(self._config.seed, *split_and_index(scene_id))
+        scene = scene_files.read_sound_scene(self._source, scene_id)
+        if isinstance(scene, Problem):
+            raise UserError(f"{scene}. Run `romclevr generate` on {self._source.root} again to repair it.")
+        return scene, []
+
+    def _at_output_size(self, scene: Scene, views: list[View]) -> tuple[Scene, list[View]]:
+        size = self._job.render.resolution
+        if any(camera["width"] != size for camera in scene["cameras"]):
+            scene = {**scene, "cameras": [resized(camera, size, size) for camera in scene["cameras"]]}
+            views = self._observe(scene)
+            scene["objects"] = [
+                {**item, "boxes_2d": [view.box_2d(index) for view in views]}
+                for index, item in enumerate(scene["objects"])
+            ]
+        return scene_files.with_checksum(scene, self._dataset.manifest["fingerprint"]), views
+
+    def _observe(self, scene: Scene) -> list[View]:
+        models = [self._catalog.models[item["model"]] for item in scene["objects"]]
+        shapes = [load_shape(model.mesh_path, model.sha256) for model in models]
+        poses = [np.array(item["object_to_world"]) for item in scene["objects"]]
+        return [observe(camera, shapes, poses) for camera in scene["cameras"]]
+
+    def _pictures(self, scene: Scene, views: list[View], names: set[str]) -> dict[str, bytes]:
+        """The labels and images of those file names."""
+        files = {}
+        if LABELS_FILE in names:
+            files[LABELS_FILE] = scene_files.encode_labels(scene, views or self._observe(scene))
+        if names - {LABELS_FILE}:
+            for view, pixels in enumerate(self._started_renderer().render(scene)):
+                if image_file(view) in names:
+                    files[image_file(view)] = scene_files.encode_image(
+                        scene, view, self._job.render.quality, pixels
+                    )
+        return files
+
+    def _started_renderer(self) -> Renderer:
+        if self._renderer is None:
+            log_path = (
+                self._job.root / LOG_FOLDER / f"blender-{socket.gethostname()}-{self._worker_index}.log"
+            )
+            log_path.parent.mkdir(exist_ok=True)
+            self._renderer = Renderer(
+                self._catalog,
+                self._job.render,
+                self._job.backend,
+                threads=self._threads,
+                worker_index=self._worker_index,
+                log_path=log_path,
+            )
+        return self._renderer

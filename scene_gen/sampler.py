@@ -1,0 +1,125 @@
+"""Makes a scene's record from nothing but the settings, the seed, and its split and index."""
+
+from collections import Counter
+from collections.abc import Iterator
+from math import isqrt
+
+import numpy as np
+
+from object_db.catalog import Model
+from scene_gen.lights import LightSettings, sample_lighting
+from scene_gen.placement import Layout, Rule
+from scene_gen.rig import ring_camera
+from scene_gen.selection import ModelPool
+from scene_gen.settings import SceneSettings
+from scene_gen.shapes import load_shape, transformed
+from scene_gen.stage import Stage
+from scene_gen.visibility import View
+from vqa_core.dataset import make_scene_id
+from vqa_core.errors import UserError
+from vqa_core.records import SPLITS, Box, Scene, SceneObject
+from vqa_core.relations import relation_tables
+from vqa_core.settings import VisibilitySettings
+
+# Far more than the check before a run allows, so that a config which passed it does not fail midway.
+_MOST_ATTEMPTS = 10_000
+_DECIMALS = 6
+
+Attempt = tuple[list[Model], Layout, Rule | None]
+
+
+class SceneSampler:
+    def __init__(
+        self, stage: Stage, settings: SceneSettings, visibility: VisibilitySettings, lights: LightSettings
+    ) -> None:
+        self.stage = stage
+        self.settings = settings
+        self.visibility = visibility
+        self._lights = lights
+        self._pools = {split: ModelPool(stage.models_for(split), stage.held_out) for split in SPLITS}
+
+    def sample(self, seed: int, split: str, index: int) -> tuple[Scene, list[View]]:
+        """The scene, with cameras on the counting grid, and what each of them sees."""
+        key = [seed, SPLITS.index(split), index]
+        rng = np.random.default_rng([0, *key])
+        count = int(rng.integers(self.settings.min_objects, self.settings.max_objects + 1))
+        failures: Counter[Rule] = Counter()
+        for models, layout, failed in self.attempts(split, count, key):
+            if failed is None:
+                return self._record(make_scene_id(split, index), split, models, layout, rng)
+            failures[failed] += 1
+            if failures.total() == _MOST_ATTEMPTS:
+                break
+        raise UserError(
+            f"Scene {make_scene_id(split, index)} could not be laid out in {_MOST_ATTEMPTS:,} attempts. "
+            f"Most failed on this rule: {failures.most_common(1)[0][0].value}."
+        )
+
+    def attempts(self, split: str, count: int, key: list[int]) -> Iterator[Attempt]:
+        """Endless layouts of `count` objects, each with newly drawn models, and the rule that it failed."""
+        stage, settings = self.stage, self.settings
+        rng = np.random.default_rng([1, *key])
+        grid_across = isqrt(self.visibility.grid_pixels)
+        views = [
+            View(ring_camera(settings.cameras, (stage.radius, stage.height), grid_across, view, rng))
+            for view in range(settings.cameras.views)
+        ]
+        while True:
+            models = sorted(self._pools[split].draw(count, rng), key=lambda model: -model.size[2])
+            layout = Layout(views, stage.radius, settings, self.visibility, rng)
+            yield models, layout, layout.arrange([load_shape(m.mesh_path, m.sha256) for m in models])
+
+    def _record(
+        self, scene_id: str, split: str, models: list[Model], layout: Layout, rng: np.random.Generator
+    ) -> tuple[Scene, list[View]]:
+        # Placement went by height, which an object's index must not give away.
+        order = rng.permutation(len(models))
+        views = layout.views
+        for view in views:
+            silhouettes = view.silhouettes
+            view.clear()
+            for placed in order:
+                view.add(silhouettes[placed])
+        objects = [
+            _describe(models[placed], layout.poses[placed], i, views) for i, placed in enumerate(order)
+        ]
+        clear, unclear = relation_tables(
+            [item["box"] for item in objects], views[0].camera, self.settings.relation_margin
+        )
+        lights, ground = sample_lighting(self._lights, self.stage.radius, rng)
+        scene: Scene = {
+            "scene_id": scene_id,
+            "split": split,
+            "cameras": [view.camera for view in views],
+            "lights": lights,
+            "ground": ground,
+            "objects": objects,
+            "relationships": clear,
+            "unclear_relationships": unclear,
+        }
+        return scene, views
+
+
+def _describe(model: Model, pose: np.ndarray, index: int, views: list[View]) -> SceneObject:
+    assert model.class_name is not None  # unlabelled models are not on the stage
+    corners = transformed(load_shape(model.mesh_path, model.sha256).prism, pose)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    box: Box = {
+        "center": ((low + high) / 2).round(_DECIMALS).tolist(),
+        "size": (high - low).round(_DECIMALS).tolist(),
+    }
+    return {
+        "model": model.name,
+        "class": model.class_name,
+        "hypernyms": model.hypernyms,
+        "color": model.color,
+        "attributes": model.attributes,
+        "unclear": model.unclear,
+        "3d_coords": box["center"],
+        "object_to_world": pose.tolist(),
+        "box": box,
+        "visible_pixels": [int(view.visible_pixels[index]) for view in views],
+        "unoccluded_pixels": [view.silhouettes[index].pixels for view in views],
+        "occluders": [view.occluders(index) for view in views],
+        "boxes_2d": [view.box_2d(index) for view in views],
+    }

@@ -1,0 +1,79 @@
+"""The settings of scene layout."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from vqa_core.settings import Settings
+
+MOST_OBJECTS = 60
+MOST_VIEWS = 12
+
+
+class CameraSettings(Settings):
+    """A ring of evenly spaced cameras, each as close as keeps the whole stage in frame."""
+
+    views: int = Field(4, ge=1, le=MOST_VIEWS)
+    """How many cameras. The first defines left, right, front and behind; the rest follow anticlockwise."""
+    elevation_degrees: float = Field(22.0, ge=5, le=75)
+    """How far above the ground they look down from. Higher cameras make objects harder to hide."""
+    field_of_view_degrees: float = Field(36.0, ge=10, le=90)
+    """Across the image."""
+    angle_jitter_degrees: float = Field(2.5, ge=0, le=10)
+    """Each camera's bearing and elevation vary by up to this much."""
+    distance_jitter: float = Field(0.04, ge=0, le=1)
+    """Each camera steps back by up to this share of its distance."""
+
+    @model_validator(mode="after")
+    def _above_ground(self) -> Self:
+        if self.angle_jitter_degrees >= self.elevation_degrees:
+            raise ValueError("angle_jitter_degrees must be less than elevation_degrees")
+        return self
+
+
+class HeldOutPair(Settings):
+    """A class, leaf or hypernym, in one colour."""
+
+    class_name: str
+    color: str
+
+
+class SceneSettings(Settings):
+    """What a scene holds, and where."""
+
+    min_objects: int = Field(3, ge=1, le=MOST_OBJECTS)
+    """Each scene's object count is drawn uniformly from min_objects to max_objects."""
+    max_objects: int = Field(10, ge=1, le=MOST_OBJECTS)
+    """See min_objects."""
+    stage_radius: float | None = Field(None, gt=0, le=15)
+    """Radius in metres of the disc that objects stand on. null fits it to the objects' sizes."""
+    cameras: CameraSettings = CameraSettings()
+    hiding_views: int | Literal["all"] = 2
+    """At least this many views each hide an object: a number, or "all". 0 leaves occlusion to chance."""
+    hidden_per_view: int = Field(1, ge=1, le=MOST_OBJECTS)
+    """Placement tries to hide this many objects in each of those views. One is guaranteed."""
+    hidden_for_any_reason: bool = False
+    """Whether a tiny object counts as hidden for hiding_views, as it does in the paper."""
+    relation_margin: float = Field(1.0, ge=0, le=5)
+    """Left, right, front and behind are unclear within this many half-widths of the wider object."""
+    held_out_models: list[str] = []  # noqa: RUF012
+    """Models that occur only in val and test. Every scene there holds a held-out model."""
+    held_out_pairs: list[HeldOutPair] = []  # noqa: RUF012
+    """Likewise for classes in a colour: [{class_name: cup, color: red}]."""
+
+    @property
+    def views_that_hide(self) -> int:
+        return self.cameras.views if self.hiding_views == "all" else self.hiding_views
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        views = self.cameras.views
+        if self.min_objects > self.max_objects:
+            raise ValueError(f"min_objects ({self.min_objects}) exceeds max_objects ({self.max_objects})")
+        if not 0 <= self.views_that_hide <= views:
+            raise ValueError(f"hiding_views ({self.hiding_views}) must be from 0 to cameras.views ({views})")
+        if self.views_that_hide and views == 1:
+            raise ValueError("an object that the only view hides is never seen: set hiding_views to 0")
+        if self.views_that_hide and self.min_objects == 1:
+            raise ValueError("a lone object cannot be hidden: raise min_objects, or set hiding_views to 0")
+        return self
