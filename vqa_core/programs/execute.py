@@ -1,0 +1,140 @@
+"""Running whole programs, in CLEVR's form, on one scene."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from vqa_core.errors import UserError, suggest
+from vqa_core.programs import masks
+from vqa_core.programs.facts import RELATION, VIEW, Facts, Labelled, Reading, Vocabulary, vocabulary_of
+from vqa_core.programs.functions import BOOL, INTEGER, OBJECT, SET, Function, Rows, functions_for
+
+Output = list[int] | int | bool | str
+"""A set is a sorted list of object indices, an object is its index, and a view is its number from 1."""
+Program = Sequence[Mapping[str, Any]]
+
+_NOT_ATTRIBUTES = {"model", "attributes", RELATION, VIEW, SET, OBJECT, INTEGER, BOOL}
+_functions_for = lru_cache(maxsize=64)(functions_for)
+
+
+class ProgramError(UserError):
+    """A program that is malformed, or that has no answer in its scene."""
+
+
+def attributes_of(things: Iterable[Labelled]) -> tuple[str, ...]:
+    """The attributes that these objects have: their keys that hold a word, and the user's own."""
+    names = set()
+    for thing in things:
+        names |= {key for key, value in thing.items() if isinstance(value, str | None)}
+        names |= thing.get("attributes", {}).keys()
+    return tuple(sorted(names - _NOT_ATTRIBUTES))
+
+
+def view_words(views: int) -> list[str]:
+    return [str(view + 1) for view in range(views)]
+
+
+def decode(value: int, kind: str, vocabulary: Vocabulary) -> Output:
+    """A function's output of type `kind`, as plain data."""
+    if kind == SET:
+        return masks.members(value)
+    if kind in (OBJECT, INTEGER):
+        return value
+    return bool(value) if kind == BOOL else vocabulary[kind][value]
+
+
+def answer_text(output: Output) -> str:
+    """An output as a question's answer: "yes", "3", "tennis ball"."""
+    if isinstance(output, bool):
+        return "yes" if output else "no"
+    return str(output)
+
+
+class Executor:
+    """Runs any number of programs on one scene, ours or CLEVR's.
+
+    Views in `value_inputs` are numbered from 1, as in the question's text. Under a reading with `doubt`,
+    a program fails unless every reasonable reading of the labels gives the same referents and answer.
+    """
+
+    def __init__(
+        self, scene: Mapping[str, Any], reading: Reading | None = None, attributes: Iterable[str] = ()
+    ) -> None:
+        """`attributes` names those that programs may use even if no object of this scene has them."""
+        self._scene, self._reading = scene, reading or Reading()
+        attributes = tuple(sorted({*attributes_of(scene["objects"]), *attributes}))
+        self._functions = _functions_for(attributes, geometric="cameras" in scene)
+        vocabulary = vocabulary_of(scene["objects"], attributes)
+        vocabulary[RELATION] = list(scene.get("relationships", {}))
+        vocabulary[VIEW] = view_words(len(scene.get("cameras", [])))
+        self._use(vocabulary)
+
+    def _use(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._rows = Rows.whole(Facts([self._scene], vocabulary, self._reading), np.zeros(1, int))
+
+    def run(self, program: Program) -> list[Output]:
+        """The output of every step. Raises ProgramError."""
+        if not isinstance(program, list | tuple) or not program:
+            raise ProgramError("the program is not a list of steps")
+        kinds: list[str] = []
+        results: list[np.ndarray] = []
+        for number, step in enumerate(program):
+            try:
+                function, inputs, words = self._checked(step, kinds)
+                values = [self._index(*pair) for pair in zip(function.values, words, strict=True)]
+                result = function.run(self._rows, *values, *(results[index] for index in inputs))
+                if result[0] == masks.UNDEFINED:
+                    lack = "exactly one object" if function.name == "unique" else "a clear result"
+                    raise ProgramError(f"'{function.name}' does not find {lack} in this scene")
+            except ProgramError as error:
+                raise ProgramError(f"step {number}: {error}") from None
+            kinds.append(function.output)
+            results.append(result)
+        return [
+            decode(int(result[0]), kind, self._vocabulary)
+            for result, kind in zip(results, kinds, strict=True)
+        ]
+
+    def answer(self, program: Program) -> str:
+        return answer_text(self.run(program)[-1])
+
+    def _checked(self, step: Any, kinds: list[str]) -> tuple[Function, list[int], list[Any]]:
+        if not isinstance(step, Mapping):
+            raise ProgramError("a step is a mapping with 'function', 'inputs' and 'value_inputs'")
+        # CLEVR's generator says "type" and "side_inputs" where its release says "function" and "value_inputs".
+        name = str(step.get("function", step.get("type")))
+        inputs, words = step.get("inputs", []), step.get("value_inputs", step.get("side_inputs", []))
+        if name not in self._functions:
+            raise ProgramError(f"unknown function '{name}'. {suggest(name, self._functions)}")
+        function = self._functions[name]
+        if not isinstance(inputs, list) or any(type(i) is not int or not 0 <= i < len(kinds) for i in inputs):
+            raise ProgramError(f"the inputs of '{name}' must be the numbers of earlier steps")
+        check_inputs(function, [kinds[index] for index in inputs])
+        if not isinstance(words, list) or len(words) != len(function.values):
+            raise ProgramError(f"'{name}' takes {len(function.values)} value input(s)")
+        return function, inputs, words
+
+    def _index(self, kind: str, word: object) -> np.ndarray:
+        word = str(word)
+        words = self._vocabulary[kind]
+        if word in words:
+            return np.array([words.index(word)])
+        if kind in (RELATION, VIEW):
+            raise ProgramError(f"the scene has no {kind} '{word}'. {suggest(word, words)}")
+        self._use({**self._vocabulary, kind: [*words, word]})  # a word that no object here has
+        return np.array([len(words)])
+
+
+def check_inputs(function: Function, kinds: Sequence[str]) -> None:
+    if tuple(kinds) != function.inputs:
+        raise ProgramError(
+            f"'{function.name}' takes ({', '.join(function.inputs)}), not ({', '.join(kinds)})"
+        )
+
+
+def run_program(program: Program, scene: Mapping[str, Any], reading: Reading | None = None) -> list[Output]:
+    """The output of every step of one program. Raises ProgramError."""
+    return Executor(scene, reading).run(program)
