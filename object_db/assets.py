@@ -1,0 +1,104 @@
+"""Finding and reading the files that a mesh names, without ever leaving the object's folder."""
+
+import os
+from io import BytesIO
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+import numpy as np
+from PIL import Image
+
+from object_db import limits
+from object_db.names import IMAGE_SUFFIXES
+from vqa_core.errors import UserError
+
+_IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "TGA")
+_LARGEST_DECODED_SIDE = 2048  # twice the atlas, so that baking loses nothing
+
+# Pillow warns from 9,459 px square, which scanners exceed. `decode_image` enforces the limit on each side.
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, limits.TEXTURE_SIDE**2)
+
+
+def read_limited(path: Path) -> bytes:
+    limits.require_at_most(path.name, path.stat().st_size, limits.FILE_BYTES, "bytes", "Save a smaller one.")
+    return path.read_bytes()
+
+
+def decode_image(image: Image.Image, name: str) -> np.ndarray:
+    """(H, W, 3) uint8 from an image that is opened but not yet loaded. Transparency is dropped."""
+    side = max(image.size)
+    limits.require_at_most(name, side, limits.TEXTURE_SIDE, "pixels along a side", "Scale it down.")
+    if image.mode.startswith("I;16"):
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    factor = -(-side // _LARGEST_DECODED_SIDE)
+    return np.asarray(image.reduce(factor) if factor > 1 else image)
+
+
+def image_from_bytes(data: bytes, name: str) -> np.ndarray:
+    try:
+        return decode_image(Image.open(BytesIO(data), formats=_IMAGE_FORMATS), name)
+    except Image.DecompressionBombError as error:
+        raise UserError(
+            f"{name} is over {limits.TEXTURE_SIDE:,} pixels along a side. Scale it down."
+        ) from error
+    except (OSError, SyntaxError) as error:
+        raise UserError(
+            f"the texture {name} is damaged or is no image. Save it again as PNG or JPEG."
+        ) from error
+
+
+class Assets:
+    """The files of one object. A reference is only ever matched against this list, never opened as a path."""
+
+    def __init__(self, files: list[Path]) -> None:
+        self._files = files
+        self._images: dict[Path, np.ndarray] = {}
+
+    def find(self, reference: str, beside: Path) -> Path | None:
+        """The file that `beside` means by `reference`: where it says, or else by name anywhere in the folder."""
+        reference = reference.strip().strip('"').replace("\\", "/")
+        stated = Path(os.path.normpath(beside.parent / reference))
+        if stated in self._files:
+            return stated
+        wanted = PurePosixPath(unquote(reference).casefold())
+        matches = [file for file in self._files if file.name.casefold() == wanted.name]
+        if not matches and wanted.suffix in IMAGE_SUFFIXES:
+            matches = [f for f in self._files if f.stem.casefold() == wanted.stem and _is_image(f)]
+        if not matches:
+            return None
+        closeness = {file: (_shared_ending(file, wanted), file.parent == beside.parent) for file in matches}
+        best = [file for file in matches if closeness[file] == max(closeness.values())]
+        if len({read_limited(file) for file in best}) > 1 if len(best) > 1 else False:
+            names = " or ".join(os.path.relpath(file, beside.parent) for file in best)
+            raise UserError(f"{beside.name} names '{reference}', which could be {names}. Correct the path.")
+        return best[0]
+
+    def require(self, reference: str, beside: Path) -> Path:
+        if path := self.find(reference, beside):
+            return path
+        raise UserError(
+            f"{beside.name} needs '{reference.strip()}', which is not in the object's folder. Put it there."
+        )
+
+    def image(self, reference: str, beside: Path) -> np.ndarray:
+        path = self.require(reference, beside)
+        if path not in self._images:
+            self._images[path] = image_from_bytes(read_limited(path), path.name)
+        return self._images[path]
+
+    def namesake_image(self, mesh: Path) -> np.ndarray | None:
+        """The image that is named like the mesh, for scans that come without a material file."""
+        name = f"{mesh.stem}.png"
+        return self.image(name, mesh) if self.find(name, mesh) else None
+
+
+def _is_image(file: Path) -> bool:
+    return file.suffix.lower() in IMAGE_SUFFIXES
+
+
+def _shared_ending(file: Path, wanted: PurePosixPath) -> int:
+    """How many of the folders just above the file are those that the reference names."""
+    folders = [part.casefold() for part in reversed(file.parent.parts)]
+    return len(os.path.commonprefix([folders, list(reversed(wanted.parent.parts))]))

@@ -1,0 +1,131 @@
+"""Telling which objects a folder holds: one may lie in several formats, beside its collision meshes."""
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from object_db.known_sets import layout_rank, set_of
+from object_db.names import ARCHIVE_SUFFIXES, IMAGE_SUFFIXES, MESH_SUFFIXES, model_name, name_key
+
+_ASSET_SUFFIXES = (".mtl", ".bin", *IMAGE_SUFFIXES)
+_COLLISION = r"(?:collisions?|collider|coll?|convex|vhacd|coacd|hull|decomp(?:osed|osition)?)"
+_VARIANT = (
+    r"(?:visuals?|(?:non|un)?textured|simplified|decimated|normalized|(?:low|high)[-_]?(?:poly|res)|lod\d|"
+    r"obj|ply|stl|dae|glb|gltf)"
+)
+# Names of files and folders that say which part or version of an object they hold, not which object.
+_ROLE = re.compile(
+    rf"(?:(?:mesh|meshes|model|scene|source|export|output|clouds|merged_cloud|poisson|tsdf|google_\d+k|optimized|"
+    rf"texture_mapped|{_VARIANT}|{_COLLISION}(?:[-_. ]?\d+)?)[-_. ]?)+",
+    re.IGNORECASE,
+)
+_ENDING = re.compile(rf"(?:[-_. ](?:{_VARIANT}|{_COLLISION}(?:[-_. ]?(?:mesh|\d+))?))+$", re.IGNORECASE)
+_FOR_PHYSICS = re.compile(rf"(?:^|[-_. ]){_COLLISION}(?:[-_. ]?(?:mesh(?:es)?|\d+))?$", re.IGNORECASE)
+_DATABASE_FILE = re.compile(r"[0-9a-f]{24}\.png")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One object, not yet read."""
+
+    name: str
+    folder: Path
+    meshes: list[Path]  # the same object in each; the best first
+    assets: list[Path]  # all that its meshes may refer to
+    rank: int | None  # of the best mesh in a known layout
+    shipped: list[str] | None  # its known set, and its key there
+
+
+def is_archive(path: Path) -> bool:
+    return path.name.lower().endswith(ARCHIVE_SUFFIXES)
+
+
+def is_mesh(path: Path) -> bool:
+    return path.suffix.lower() in MESH_SUFFIXES
+
+
+def is_mesh_or_asset(path: Path) -> bool:
+    return is_mesh(path) or path.suffix.lower() in _ASSET_SUFFIXES
+
+
+def stamp(files: list[Path]) -> str:
+    """Changes when one of the files does, without reading them."""
+    facts = [(file.name, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def files_under(root: Path) -> list[Path]:
+    """Without hidden files, the shadow copies that macOS packs, or a database's own files."""
+    files = []
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+        files += [Path(folder, n) for n in names if not (n.startswith(".") or _DATABASE_FILE.fullmatch(n))]
+    return sorted(file for file in files if file.is_file())
+
+
+def find_objects(path: Path, confined: bool = False) -> list[Candidate]:
+    """The objects in a folder, or the one in a mesh file. `confined` forbids any look above the folder."""
+    root = path if path.is_dir() else path.parent
+    files = files_under(root)
+    meshes = [file for file in files if is_mesh(file)] if path.is_dir() else [path]
+    folder_of = {mesh: _object_folder(mesh, root, confined) for mesh in (*filter(is_mesh, files), *meshes)}
+    folders = set(folder_of.values())
+    for above in folders - {folder for folder in folders if folder.is_relative_to(root)}:
+        files = sorted({*files, *files_under(above)})
+    assets = _assets_by_folder(files, folders)
+    groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+    for mesh in meshes:
+        groups[folder_of[mesh], name_key(_name(mesh, folder_of[mesh]))].append(mesh)
+    visible = {folder_of[mesh] for mesh in meshes if not _for_physics(mesh)}
+    candidates = []
+    for (folder, _), versions in groups.items():
+        if folder in visible:
+            versions = [mesh for mesh in versions if not _for_physics(mesh)]
+        if versions:
+            candidates.append(_candidate(folder, sorted(versions, key=_preference), assets[folder]))
+    return candidates
+
+
+def _candidate(folder: Path, meshes: list[Path], assets: list[Path]) -> Candidate:
+    name = model_name(_name(meshes[0], folder))
+    known = set_of(name, meshes[0], assets)
+    ranks = [rank for mesh in meshes if (rank := layout_rank(mesh)) is not None]
+    return Candidate(
+        name, folder, meshes, assets, min(ranks, default=None), known and [known.name, name_key(name)]
+    )
+
+
+def _object_folder(mesh: Path, root: Path, confined: bool) -> Path:
+    """The nearest folder above that has a name of its own. Above `root`, only if it is plainly the object's."""
+    folder = mesh.parent
+    while _ROLE.fullmatch(folder.name) and folder != folder.parent:
+        folder = folder.parent
+    plainly_its_own = layout_rank(mesh) is not None and _name(mesh, folder) == folder.name
+    return folder if folder.is_relative_to(root) or (plainly_its_own and not confined) else root
+
+
+def _name(mesh: Path, folder: Path) -> str:
+    return folder.name if _ROLE.fullmatch(mesh.stem) else _ENDING.sub("", mesh.stem)
+
+
+def _for_physics(mesh: Path) -> bool:
+    return bool(_FOR_PHYSICS.search(mesh.stem) or _FOR_PHYSICS.match(mesh.parent.name))
+
+
+def _preference(mesh: Path) -> tuple[int, bool, int, int, Path]:
+    rank, bare = layout_rank(mesh), bool(re.search("(non|un)textured", mesh.stem, re.IGNORECASE))
+    return 99 if rank is None else rank, bare, MESH_SUFFIXES.index(mesh.suffix.lower()), len(mesh.stem), mesh
+
+
+def _assets_by_folder(files: list[Path], folders: set[Path]) -> dict[Path, list[Path]]:
+    """Each file belongs to the nearest object folder above it. A link that leads out of it belongs to none."""
+    assets: dict[Path, list[Path]] = {folder: [] for folder in folders}
+    for file in files:
+        if file.suffix.lower() in _ASSET_SUFFIXES:
+            folder = next((parent for parent in file.parents if parent in folders), None)
+            if folder and (not file.is_symlink() or file.resolve().is_relative_to(folder.resolve())):
+                assets[folder].append(file)
+    return assets

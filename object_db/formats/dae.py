@@ -1,0 +1,45 @@
+"""COLLADA, through pycollada. The file states its own unit and up axis."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import collada
+import numpy as np
+
+from object_db import limits
+from object_db.assets import Assets, read_limited
+from object_db.formats.scan import UNPAINTED, WHITE, Scan, no_uv_error, require_faces
+from object_db.surface import Surface, merge, one_material, swatch
+
+
+def read_dae(path: Path, assets: Assets) -> Scan:
+    document = collada.Collada(BytesIO(read_limited(path)), ignore=[collada.DaeUnsupportedError])
+    parts, faces = [], 0
+    for geometry in document.scene.objects("geometry") if document.scene else ():
+        for primitive in geometry.primitives():
+            triangles = primitive.triangleset() if hasattr(primitive, "triangleset") else primitive
+            if isinstance(triangles, collada.triangleset.BoundTriangleSet) and len(triangles):
+                faces += len(triangles)
+                limits.require_few_faces(path.name, faces)
+                parts.append(_part(path, assets, triangles))
+    require_faces(path, faces)
+    about = document.assetInfo
+    return Scan(merge(parts), about.unitmeter or 1.0, str(about.upaxis)[0].lower())
+
+
+def _part(path: Path, assets: Assets, triangles: Any) -> Surface:
+    vertices, faces = triangles.vertex, triangles.vertex_index
+    effect = triangles.material.effect if triangles.material else None
+    # Scanners often put the picture on the emission of an unlit material.
+    paints = [effect.diffuse, effect.emission] if effect else []
+    if texture := next((paint for paint in paints if isinstance(paint, collada.material.Map)), None):
+        if not triangles.texcoordset:
+            raise no_uv_error(path)
+        uv = triangles.texcoordset[0][triangles.texcoord_indexset[0]][..., :2]
+        return one_material(vertices, faces, assets.image(texture.sampler.surface.image.path, path), uv)
+    if colors := triangles.original.sources.get("COLOR"):
+        offset, *_, source = colors[0]
+        return one_material(vertices, faces, WHITE, tint=source.data[triangles.index[..., offset], :3])
+    color = next((paint for paint in paints if paint is not None), None)
+    return one_material(vertices, faces, UNPAINTED if color is None else swatch(np.array(color)))

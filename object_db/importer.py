@@ -1,0 +1,160 @@
+"""`romclevr objects import`: adding scans to a database, and bringing its labels up to date."""
+
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from object_db import database, labelling
+from object_db.database import Index
+from object_db.intake import Arrival, Failure, Intake
+from object_db.label_files import require_known_format
+from object_db.labelling import LabelReport
+from object_db.names import name_key
+from object_db.units import parse_unit, parse_up
+from vqa_core.errors import UserError
+
+
+@dataclass
+class ImportReport:
+    imported: list[str] = field(default_factory=list)  # new or changed
+    unchanged: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  # source by model, where its name was taken
+    turned: dict[str, int] = field(default_factory=dict)  # degrees, to reach a stable pose
+    failures: list[Failure] = field(default_factory=list)
+    labels: LabelReport = field(default_factory=LabelReport)
+    labels_file: Path | None = None  # where the user fills in what is missing
+    models: int = 0  # in the whole database
+
+
+def import_objects(
+    paths: Sequence[str | Path],
+    db: str | Path,
+    *,
+    labels: str | Path | None = None,
+    unit: str | None = None,
+    up: str | None = None,
+) -> ImportReport:
+    """Import meshes, folders and archives into the database `db`, which is made if need be.
+
+    A model that cannot be read is listed in the report's `failures`, and does not stop the others.
+    """
+    root, sources = Path(db), list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    metres_per_unit, axis = parse_unit(unit) if unit else None, parse_up(up) if up else None
+    for source in sources:
+        if not source.exists():
+            raise UserError(f"{source} does not exist. Give a mesh, a folder or an archive.")
+    if not sources:
+        database.read_index(root)
+    if root.is_file():
+        raise UserError(f"{root} is a file, and a database is a folder. Give --db another name.")
+    report = ImportReport()
+    with _editing(root) as index:
+        report.labels_file = _adopt_labels_file(root, index, Path(labels) if labels else None)
+        registry = _Registry(index, report)
+        try:
+            for batch in Intake(root, index, metres_per_unit, axis).run(sources):
+                for outcome in batch.outcomes:
+                    registry.add(outcome)
+                index["archives"].update([batch.archive_stamp] if batch.archive_stamp else [])
+        finally:  # an interrupted import keeps what it finished
+            report.labels = labelling.apply_labels(root, index)
+            database.write_index(root, index)
+        labelling.offer_rows(root, index, report.labels_file)
+        report.models = len(index["prepared"])
+    return report
+
+
+def apply_edited_labels(root: Path) -> LabelReport:
+    with _editing(root) as index:
+        return labelling.apply_labels(root, index)
+
+
+@contextmanager
+def _editing(root: Path) -> Iterator[Index]:
+    """The index, with its label files read afresh. Saves it, and removes the files of replaced models."""
+    with database.locked(root):
+        exists = (root / database.CATALOG_FILE).exists()
+        index = database.read_index(root) if exists else database.empty_index()
+        before = _files(root, index)
+        labelling.refresh_label_files(root, index)
+        yield index
+        database.write_index(root, index)
+        for path in before - _files(root, index):
+            path.unlink(missing_ok=True)
+
+
+def _files(root: Path, index: Index) -> set[Path]:
+    meshes = {database.mesh_path(root, prepared["mesh"]) for prepared in index["prepared"].values()}
+    textures = [p["texture"] for p in index["prepared"].values()] + [
+        m["texture"] for m in index["labels"].values()
+    ]
+    return meshes | {database.texture_path(root, digest) for digest in textures}
+
+
+def _adopt_labels_file(root: Path, index: Index, given: Path | None) -> Path:
+    """The file to fill in: the one given, or else the last one given, or else the database's own."""
+    files = index["label_files"]
+    remembered = [root / key for key in files if (root / key).is_file()]
+    path = given or (remembered[-1] if remembered else root / labelling.DEFAULT_LABELS_FILE)
+    require_known_format(path)
+    if path.exists():
+        key = labelling.file_key(root, path)
+        files[key] = files.pop(key, None) or labelling.read_label_file(path)  # last, so that it wins
+    return path
+
+
+class _Registry:
+    """Decides whether an arrival is a model that the database already has, and names it if not."""
+
+    def __init__(self, index: Index, report: ImportReport) -> None:
+        self._index, self._report = index, report
+        self._name_keys = {name_key(name) for name in index["origins"]}
+        self._names: dict[tuple[str, ...], str] = {}
+        for name, origin in index["origins"].items():
+            self._names |= dict.fromkeys(_identities(Arrival(name, origin, index["prepared"][name])), name)
+
+    def add(self, arrival: Arrival | Failure) -> None:
+        if isinstance(arrival, Failure):
+            self._report.failures.append(arrival)
+            return
+        index, report = self._index, self._report
+        name = next((self._names[key] for key in _identities(arrival) if key in self._names), None)
+        if name is None:
+            name = self._free_name(arrival)
+        elif (
+            index["origins"][name]["rank"] < arrival.origin["rank"]
+            and index["origins"][name]["path"] != arrival.origin["path"]
+        ):
+            return  # a better scan of this object is here
+        changed = index["prepared"].get(name) != arrival.prepared
+        index["prepared"][name], index["origins"][name] = arrival.prepared, arrival.origin
+        self._names |= dict.fromkeys(_identities(arrival), name)
+        if name not in report.imported and name not in report.unchanged:
+            (report.imported if changed else report.unchanged).append(name)
+        if changed and arrival.prepared["turned_degrees"]:
+            report.turned[name] = arrival.prepared["turned_degrees"]
+
+    def _free_name(self, arrival: Arrival) -> str:
+        numbered = (f"{arrival.name}_v{number}" for number in itertools.count(2))
+        name = next(
+            n for n in itertools.chain([arrival.name], numbered) if name_key(n) not in self._name_keys
+        )
+        self._name_keys.add(name_key(name))
+        if name != arrival.name:
+            self._report.renamed[name] = arrival.origin["path"]
+        return name
+
+
+def _identities(arrival: Arrival) -> list[tuple[str, ...]]:
+    """A model is known again by its place, by its place in a public set, or by its name and contents."""
+    shipped = [("set", *arrival.origin["shipped"])] if arrival.origin["shipped"] else []
+    contents = (
+        "contents",
+        Path(arrival.origin["path"]).name,
+        arrival.prepared["mesh"],
+        arrival.prepared["texture"],
+    )
+    return [("path", arrival.origin["path"]), *shipped, contents]
