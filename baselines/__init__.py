@@ -1,0 +1,43 @@
+"""Models, training, scores and reports. Scores and reports need no torch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from vqa_core.errors import UserError
+
+if TYPE_CHECKING:
+    from baselines.data.torch_dataset import MultiViewQuestions
+    from baselines.models.base import Baseline, BaselineSettings
+    from baselines.report.writing import make_report
+    from baselines.scoring import score
+    from baselines.training.prediction import predict
+    from baselines.training.sweep import train
+
+__all__ = ["Baseline", "BaselineSettings", "MultiViewQuestions", "make_report", "predict", "score", "train"]
+
+# Imported on first use, since most of them need torch.
+_HOMES = {
+    "Baseline": "baselines.models.base",
+    "BaselineSettings": "baselines.models.base",
+    "MultiViewQuestions": "baselines.data.torch_dataset",
+    "make_report": "baselines.report.writing",
+    "predict": "baselines.training.prediction",
+    "score": "baselines.scoring",
+    "train": "baselines.training.sweep",
+}
+_TRAIN_EXTRA = ("accelerate", "h5py", "safetensors", "tensorboard", "timm", "torch", "torchvision")
+
+
+def require_train_extra() -> None:
+    from importlib.util import find_spec
+
+    if missing := [name for name in _TRAIN_EXTRA if find_spec(name) is None]:
+        raise UserError(f'Training needs {", ".join(missing)}. In the checkout, run: pip install ".[train]"')
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'baselines' has no attribute '{name}'")
+    if name not in ("make_report", "score"):
+        require_train_extra()
+    return getattr(import_module(_HOMES[name]), name)

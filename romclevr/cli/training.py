@@ -1,3 +1,167 @@
+"""The commands that train baselines and score predictions."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
+from typer import Argument, Option
+from typer.core import TyperCommand
+
+from romclevr.cli.datasets import DatasetFolder, Objects, Workers
 
 app = typer.Typer()
+
+
+class NumberLists(TyperCommand):
+    """Reads `--resolution 64 128` and `--resolution 64,128` as `--resolution 64 --resolution 128`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        lists = {name for param in self.params if param.multiple for name in param.opts}
+        spread: list[str] = []
+        option = None
+        for word in args:
+            name, _, attached = word.partition("=")
+            if name in lists:
+                option = name
+                spread.append(name)
+                if not (word := attached):
+                    continue
+            numbers = word.replace(",", " ").split()
+            if option and numbers and all(number.isdecimal() for number in numbers):
+                for number in numbers:
+                    spread += [number] if spread[-1] == option else [option, number]
+            else:
+                option = None
+                spread.append(word)
+        return super().parse_args(ctx, spread)
+
+
+Views = Annotated[list[int] | None, Option(metavar="N...", help="Only these views, numbered from 1.")]
+Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or mps.")]
+Split = Annotated[str | None, Option(metavar="NAME", help="train, val or test (the default).")]
+
+
+@app.command(cls=NumberLists)
+def train(
+    dataset: DatasetFolder,
+    model: Annotated[
+        str, Option(metavar="NAME", help="vp-film, srn-film, vp-srn-film, blind, prior, or your own FILE.py.")
+    ],
+    out: Annotated[Path, Option(metavar="RUNS", help="Each run gets a folder in here.")],
+    resolution: Annotated[
+        list[int] | None, Option(metavar="PX...", help="One run each. 128 by default.")
+    ] = None,
+    config: Annotated[str, Option(metavar="NAME", help="small, paper or a YAML file.")] = "small",
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting: training.epochs=10.")
+    ] = None,
+    views: Views = None,
+    seed: Annotated[int, Option(metavar="S", min=0, max=2**32 - 1)] = 0,
+    device: Device = "auto",
+) -> None:
+    """Train a baseline, or resume its training, and write its predictions for val and test."""
+    import baselines
+
+    for run in baselines.train(
+        dataset,
+        model,
+        out,
+        resolutions=resolution,
+        config=config,
+        changes=changes or (),
+        views=_from_zero(views),
+        seed=seed,
+        device=device,
+    ):
+        if run.is_reporter:
+            print(run.summary())
+
+
+@app.command(cls=NumberLists)
+def predict(
+    run: Annotated[Path, Argument(metavar="RUN", help="A folder that `train` made.")],
+    dataset: DatasetFolder,
+    out: Annotated[Path, Option(metavar="FILE", help="The predictions, as JSON Lines.")],
+    split: Split = None,
+    views: Views = None,
+    shuffle: Annotated[bool, Option("--shuffle", help="Give each question another scene's images.")] = False,
+    model: Annotated[str | None, Option(metavar="FILE.py", help="The file of a model of your own.")] = None,
+    device: Device = "auto",
+) -> None:
+    """Answer a dataset's questions with a trained model."""
+    import baselines
+
+    count = baselines.predict(
+        run,
+        dataset,
+        out,
+        split=split or "test",
+        views=_from_zero(views),
+        shuffle=shuffle,
+        model=model,
+        device=device,
+    )
+    print(f"{count:,} predictions in {out}")
+
+
+@app.command()
+def score(
+    questions: Annotated[Path, Option(metavar="DATASET|FILE", help="Or a folder of photographs.")],
+    predictions: Annotated[Path, Option(metavar="FILE", help="JSON Lines of question_id and answer.")],
+    split: Annotated[str | None, Option(metavar="NAME", help="By default, the one that is answered.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Give the accuracy of a prediction file, overall and by kind of question."""
+    import json
+
+    import baselines
+
+    result = baselines.score(questions, predictions, split)
+    print(json.dumps(result.to_json(), indent=2) if as_json else result.to_text().rstrip())
+
+
+@app.command()
+def report(
+    runs: Annotated[list[Path], Argument(metavar="RUNS...", help="Runs, folders of runs, prediction files.")],
+    form: Annotated[
+        str, Option("--format", metavar="NAME", help="terminal, markdown, csv or latex.")
+    ] = "terminal",
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Also write every format here, with plots.")
+    ] = None,
+    split: Split = None,
+    questions: Annotated[
+        Path | None, Option(metavar="DATASET|FILE", help="For files that name none, or if it has moved.")
+    ] = None,
+) -> None:
+    """Compare runs and prediction files in tables."""
+    import baselines
+
+    result = baselines.make_report(runs, questions=questions, split=split)
+    print(result.text(form), end="")
+    if out:
+        result.save(out)
+
+
+@app.command()
+def reproduce(
+    out: Annotated[Path, Argument(metavar="OUT", help="A new folder, or one to go on with.")],
+    scale: Annotated[str, Option(metavar="NAME", help="small, full, or a YAML plan.")] = "small",
+    seeds: Annotated[int, Option(metavar="N", min=1, max=100, help="Train each model this many times.")] = 1,
+    objects: Objects = None,
+    workers: Workers = None,
+    device: Device = "auto",
+    estimate: Annotated[bool, Option("--estimate", help="Only say how long it would take.")] = False,
+) -> None:
+    """Go from objects to the paper's tables, on a smaller and a larger dataset."""
+    from romclevr import reproduce as reproduction
+
+    plan = reproduction.load_plan(scale, objects=objects)
+    if estimate:
+        print(reproduction.estimate_time(out, plan, seeds=seeds, workers=workers, device=device))
+    else:
+        print(reproduction.reproduce(out, plan, seeds=seeds, workers=workers, device=device).text(), end="")
+
+
+def _from_zero(views: list[int] | None) -> list[int] | None:
+    return [view - 1 for view in views] if views else None

@@ -1,0 +1,143 @@
+"""Which questions a prediction file got right."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from baselines.predictions import Prediction, PredictionInfo, read_info, read_predictions
+from baselines.question_sets import QuestionSet, load_questions
+from vqa_core.errors import UserError
+
+Loader = Callable[[Path, str | None], QuestionSet]
+
+
+@dataclass
+class Judgement:
+    file: Path
+    info: PredictionInfo
+    question_set: QuestionSet
+    correct: dict[str, bool] = field(default_factory=dict)
+    """By question id, for every question that counts: all that were to be asked, less the failed requests."""
+    missing: int = 0
+    failed: int = 0
+    unreadable: list[str] = field(default_factory=list)
+    """The replies that name no answer, or several. They count as wrong."""
+
+
+def judge(
+    file: Path, questions: Path | None = None, split: str | None = None, load: Loader = load_questions
+) -> Judgement:
+    """`questions` and `split` default to what the file's description says, and then to what it answers."""
+    predictions: dict[str, list[Prediction]] = defaultdict(list)
+    for prediction in read_predictions(file):
+        predictions[prediction["question_id"]].append(prediction)
+    info = read_info(file) or PredictionInfo(model=file.stem)
+    if questions is None and info.questions is None:
+        raise UserError(f"{file} does not say which questions it answers. Name them with --questions.")
+    source = questions or Path(str(info.questions))
+    if not source.exists():
+        raise UserError(f"{source}, with the questions of {file}, is missing. Name them with --questions.")
+    question_set = _answered_set(
+        file, {*predictions, *(info.question_ids or ())}, source, split or info.split, load
+    )
+
+    asked = question_set.questions
+    if info.question_ids is not None:
+        subset = set(info.question_ids)
+        asked = [question for question in asked if question["question_id"] in subset]
+    if not asked:
+        raise UserError(f"{source} has no {question_set.split} questions to score {file} on.")
+    judgement, read = Judgement(file, info, question_set), _answer_reader(question_set)
+    for question in asked:
+        _add(judgement, question, predictions.get(question["question_id"], []), read)
+    if not judgement.correct:
+        raise UserError(f"Every request in {file} failed, so there is nothing to score. Ask again.")
+    if any("rotation" in lines[0] for lines in predictions.values() if lines):
+        return replace(judgement, info=info.model_copy(update={"form": "circular"}))
+    return judgement
+
+
+def _answered_set(file: Path, ids: set[str], source: Path, split: str | None, load: Loader) -> QuestionSet:
+    """The questions to score on, once every id is known to belong to the source."""
+    chosen = load(source, split)
+    unknown = ids - _ids(chosen)
+    answered = [chosen] if len(unknown) < len(ids) else []
+    for other in ("test", "val", "train") if chosen.dataset else ():
+        if (
+            unknown
+            and other != chosen.split
+            and chosen.dataset
+            and chosen.dataset.questions_path(other).is_file()
+        ):
+            candidate = load(chosen.path, other)
+            if found := unknown & _ids(candidate):
+                unknown -= found
+                answered.append(candidate)
+    if unknown:
+        raise UserError(
+            f"{file} answers {len(unknown):,} question(s) that {source} does not have, such as "
+            f"'{min(unknown):.40}'. It was made for another dataset, or the questions were written again since."
+        )
+    names = " and ".join(str(question_set.split) for question_set in answered)
+    if split or source != chosen.path:  # the split was named, outright or by its file
+        if answered and answered[0] is not chosen:
+            raise UserError(f"{file} answers questions of {names}, and none of {chosen.split}.")
+        return chosen
+    if len(answered) > 1:
+        raise UserError(f"{file} answers questions of {names}. Choose one with --split.")
+    return answered[0] if answered else chosen
+
+
+def _ids(question_set: QuestionSet) -> set[str]:
+    return {question["question_id"] for question in question_set.questions}
+
+
+def _folded(answer: str) -> str:
+    return " ".join(answer.casefold().split())
+
+
+def _answer_reader(question_set: QuestionSet) -> Callable[[str, dict[str, Any]], str | None]:
+    answers = {question["answer"] for question in question_set.questions}
+    plain = set(map(_folded, answers))
+
+    @cache
+    def free_text() -> Any:
+        from baselines.free_text import AnswerReader
+
+        return AnswerReader(
+            question_set.dataset.manifest["taxonomy"] if question_set.dataset else None, answers
+        )
+
+    def read(reply: str, question: dict[str, Any]) -> str | None:
+        return reply if _folded(reply) in plain else free_text().read(reply, question)
+
+    return read
+
+
+def _add(
+    judgement: Judgement,
+    question: dict[str, Any],
+    lines: list[Prediction],
+    read: Callable[[str, dict[str, Any]], str | None],
+) -> None:
+    """A question has one line, or under circular scoring one for each rotation, and all must be right."""
+    # Leaving out only those failed questions that are not yet wrong would bias the score downwards.
+    if any(line["status"] == "failed" for line in lines):
+        judgement.failed += 1
+        return
+    complete = bool(lines) and len(lines) >= max(line.get("rotations", 1) for line in lines)
+    answers = [
+        read(line["answer"], question) if line["answer"] and line["status"] == "ok" else None
+        for line in lines
+    ]
+    judgement.missing += not complete
+    if None in answers:
+        line = lines[answers.index(None)]
+        judgement.unreadable.append(line.get("reply") or line["answer"] or "")
+    truth = _folded(question["answer"])
+    judgement.correct[question["question_id"]] = complete and all(
+        answer is not None and _folded(answer) == truth for answer in answers
+    )

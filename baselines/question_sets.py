@@ -1,0 +1,125 @@
+"""The questions that predictions are scored against: a dataset's, or a file that a user wrote."""
+
+import csv
+import hashlib
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from baselines.predictions import as_text, read_records
+from vqa_core.dataset import MANIFEST_FILE, Dataset
+from vqa_core.errors import UserError
+from vqa_core.settings import plain_key
+
+_FILES_IN_A_FOLDER = ("questions.jsonl", "questions.json", "questions.csv", "questions.tsv")
+_COLUMN_ALIASES = {"scene": "scene_id", "id": "question_id", "image": "images"}
+_LIST_COLUMNS = ("images", "choices")  # in a table, their entries are parted by "|"
+_TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_MOST_TITLE_LINES = 50
+
+
+@dataclass(frozen=True)
+class QuestionSet:
+    path: Path
+    questions: list[dict[str, Any]]
+    """Each has question_id, scene_id, question and answer. A dataset's have every key of a Question."""
+    dataset: Dataset | None = None
+    split: str | None = None
+
+
+def is_dataset(path: Path) -> bool:
+    return (path / MANIFEST_FILE).is_file()
+
+
+def load_questions(path: str | Path, split: str | None = None) -> QuestionSet:
+    """`path` is a dataset (its test split by default), a folder with a questions file, or such a file."""
+    path = Path(path)
+    if path.suffix == ".jsonl" and path.parent.name == "questions" and is_dataset(path.parent.parent):
+        dataset = Dataset(path.parent.parent)
+        if path.stem in dataset.manifest["scenes"]:
+            path, split = dataset.root, path.stem
+    if is_dataset(path):
+        dataset, split = Dataset(path), split or "test"
+        return QuestionSet(path, [dict(question) for question in dataset.questions(split)], dataset, split)
+    file = _questions_file(path) if path.is_dir() else path
+    records = _table_records(file) if file.suffix.lower() in (".csv", ".tsv") else read_records(file)
+    questions: dict[str, dict[str, Any]] = {}
+    for where, record in records:
+        question = _completed(record, where)
+        if questions.setdefault(question["question_id"], question) is not question:
+            raise UserError(f"{where} repeats an earlier question or its question_id. Keep one of the two.")
+    if not questions:
+        raise UserError(f"{file} holds no questions.")
+    return QuestionSet(path, list(questions.values()))
+
+
+def default_id(scene_id: str, question: str) -> str:
+    return hashlib.sha256(f"{scene_id}\n{question}".encode()).hexdigest()[:16]
+
+
+def _questions_file(folder: Path) -> Path:
+    found = sorted(path for path in folder.iterdir() if path.name.lower() in _FILES_IN_A_FOLDER)
+    if not found:
+        raise UserError(f"{folder} has neither a {MANIFEST_FILE} nor a questions.jsonl or questions.csv.")
+    if len(found) > 1:
+        raise UserError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one, or name the file.")
+    return found[0]
+
+
+def _completed(record: dict[str, Any], where: str) -> dict[str, Any]:
+    record = {key: value for key, value in record.items() if value not in (None, "")}
+    for key in ("question", "answer"):
+        if key not in record or isinstance(record[key], list | dict):
+            raise UserError(f"{where} needs one '{key}'.")
+        record[key] = as_text(record[key])
+    if isinstance(record.get("images"), str):
+        record["images"] = [record["images"]]
+    scene = record.get("scene_id", record.get("image_index", "|".join(map(str, record.get("images", [])))))
+    record["scene_id"] = as_text(scene)
+    own_id = record.get("question_id", record.get("question_index"))
+    record["question_id"] = (
+        default_id(record["scene_id"], record["question"]) if own_id is None else as_text(own_id)
+    )
+    if "type" in record:
+        record["type"] = plain_key(record["type"])
+    if "spatial" in record:
+        if (spatial := _TRUTH.get(as_text(record["spatial"]).lower())) is None:
+            raise UserError(f"{where} has spatial '{record['spatial']}'. Write true or false.")
+        record["spatial"] = spatial
+    return record
+
+
+def _table_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    try:
+        lines = io.StringIO(path.read_text("utf-8-sig")).readlines()
+        start, delimiter, columns = _header(path, lines)
+        reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
+        for cells in reader:
+            where = f"{path}, line {start + 1 + reader.line_num},"
+            if any(cell.strip() for cell in cells[len(columns) :]):
+                raise UserError(
+                    f"{where} has more cells than the header. Put quotes round text with '{delimiter}'."
+                )
+            row = {name: cell.strip() for name, cell in zip(columns, cells, strict=False) if cell.strip()}
+            lists = {
+                name: [part.strip() for part in row[name].split("|")] for name in _LIST_COLUMNS if name in row
+            }
+            if row:
+                yield where, {**row, **lists}
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise UserError(f"{path} cannot be read as a table ({error}). Save it as 'CSV UTF-8'.") from error
+
+
+def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line index, the delimiter and the columns. Titles may stand above it."""
+    for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
+        for delimiter in ",;\t|":
+            names = map(plain_key, next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
+            columns = [_COLUMN_ALIASES.get(name, name) for name in names]
+            if {"question", "answer"} <= set(columns):
+                if repeated := [name for name in columns if name and columns.count(name) > 1]:
+                    raise UserError(f"{path}, line {index + 1}, has two '{repeated[0]}' columns. Keep one.")
+                return index, delimiter, columns
+    raise UserError(f"{path} has no header. Its first row should be: scene_id,question,answer")

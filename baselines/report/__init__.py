@@ -1,0 +1,1 @@
+"""Tables and plots that compare runs and prediction files."""
