@@ -7,16 +7,16 @@ from typing import Any, Self
 
 import yaml
 from pydantic import Field, model_validator
+
 from question_gen.settings import PRESETS as QUESTION_PRESETS
 from question_gen.settings import QuestionSettings
-
 from scene_gen.lights import LightSettings
 from scene_gen.rendering.settings import RenderSettings
 from scene_gen.settings import SceneSettings
 from vqa_core.dataset import MANIFEST_FILE, Dataset
 from vqa_core.errors import UserError, suggest
 from vqa_core.files import read_yaml
-from vqa_core.settings import Settings, VisibilitySettings, plain_key
+from vqa_core.settings import Settings, VisibilitySettings, plain_key, with_plain_keys
 
 BUILT_IN_OBJECTS = ("starter", "ycb")
 
@@ -85,12 +85,10 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    merged = {plain_key(key): value for key, value in base.items()}
-    for key, value in changes.items():
-        old = merged.get(plain_key(key))
-        if isinstance(old, dict) and isinstance(value, dict | None):
-            value = _merged(old, value or {})
-        merged[plain_key(key)] = value
+    merged = with_plain_keys(base)
+    for key, value in with_plain_keys(changes).items():
+        is_section = isinstance(merged.get(key), dict) and isinstance(value, dict | None)
+        merged[key] = _merged(merged[key], value or {}) if is_section else value
     return merged
 
 

@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from object_db.sources import open_objects
-
 from romclevr.config import Config, load_config
 from romclevr.dispatch import complete_scenes, worker_count
 from romclevr.finishing import finish
@@ -51,7 +50,7 @@ def generate(
     stage = fit_stage(catalog, config.scene, config.visibility)
     manifest = new_manifest(config, stage.models, catalog.taxonomy, scenes or held or DEFAULT_SCENES, images)
     if existing is None:
-        _check_supported(config, stage, manifest)
+        _check_supported(config, stage, manifest, questions)
     elif scenes and scenes < held:
         notice(f"{root} already has {held} scenes, and keeps them all.")
 
@@ -66,17 +65,18 @@ def generate(
     return dataset
 
 
-def _check_supported(config: Config, stage: Stage, manifest: Manifest) -> None:
+def _check_supported(config: Config, stage: Stage, manifest: Manifest, questions: bool) -> None:
     """Before anything is written: stop at what cannot work, and say what will fall short."""
-    from question_gen.generate import check_templates
-
     if stage.excluded:
         notice(
             f"Using {len(stage.models)} models. {len(stage.excluded)} stay out of scenes; "
             f"`romclevr objects list --db {config.objects}` says why."
         )
-    for shortfall in check_templates(config.questions, manifest["taxonomy"], manifest["models"]):
-        notice(shortfall)
+    if questions:
+        from question_gen.generate import check_templates
+
+        for shortfall in check_templates(config.questions, manifest["taxonomy"], manifest["models"]):
+            notice(shortfall)
     check_feasible(SceneSampler(stage, config.scene, config.visibility, config.lights))
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from object_db.sources import open_objects
 
 from object_db.catalog import Catalog
+from object_db.sources import open_objects
 from romclevr import scene_files
 from romclevr.manifest import stored_config
 from romclevr.scene_files import Problem

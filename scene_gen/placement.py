@@ -1,6 +1,6 @@
 """Stands objects on the stage so that none touch, each is seen, and enough views hide one.
 
-Objects go down one at a time, tallest first. While some view still lacks a hidden object, the next one
+Objects go down one at a time, bulkiest first. While some view still lacks a hidden object, the next one
 is offered a batch of poses, most in the view shadows of those already there. A few points on its surface,
 tested against the depth so far, pick the promising poses; rays then decide. Adding an object never
 reveals another, so what is hidden stays hidden.
@@ -10,17 +10,17 @@ from enum import Enum
 
 import numpy as np
 
+from scene_gen.rig import stage_radius_at
 from scene_gen.settings import SceneSettings
 from scene_gen.shapes import Shape, upright_pose
 from scene_gen.visibility import Silhouette, View
 from vqa_core.settings import VisibilitySettings
 
-_FREE_POSES = 48
+_FREE_POSES = 96
 _FREE_BATCHES = 4
 _SHADOW_POSES = 192
 _POSES_CAST = 3  # of each batch
 _GAP_IN_RADII = 0.02  # between objects
-_FIRST_OBJECT_SPREAD = 0.7  # keeps the tallest off the rim, where its view shadows would miss the stage
 
 # Footprints are compared along fixed directions, which turns with them by whole degrees.
 _DEGREES = np.radians(np.arange(360))
@@ -64,7 +64,7 @@ class Layout:
             view.clear()
 
     def arrange(self, shapes: list[Shape]) -> Rule | None:
-        """Place the shapes, which come tallest first. Returns the rule that could not be met, if any."""
+        """Place the shapes, which come bulkiest first. Returns the rule that could not be met, if any."""
         for shape in shapes:
             extent = (shape.footprint @ _UNIT_VECTORS).max(axis=0)  # (360,): its reach in each direction
             if not self._hide(shape, extent) and (failed := self._place_freely(shape, extent)):
@@ -87,7 +87,7 @@ class Layout:
         wanted = self._wanted()
         if not self.poses or not wanted.any():
             return False
-        spots, yaws = self._clear_poses(self._shadow_spots(wanted, extent.max()), extent)
+        spots, yaws = self._clear_poses(shape, extent, self._shadow_spots(wanted, extent.max()))
         scores = self._likely_hidden(shape, spots, yaws) @ wanted
         for best in np.argsort(-scores, kind="stable")[:_POSES_CAST]:
             if scores[best] > 0 and self._try(shape, extent, spots[best], yaws[best], wanted > 0):
@@ -95,13 +95,12 @@ class Layout:
         return False
 
     def _place_freely(self, shape: Shape, extent: np.ndarray) -> Rule | None:
-        forced = self._settings.views_that_hide and not self.poses
-        spread = self._radius * (_FIRST_OBJECT_SPREAD if forced else 1)
+        spread = self._radius - extent.min()
         failed = Rule.ROOM
         for _ in range(_FREE_BATCHES):
             bearings = self._rng.integers(360, size=_FREE_POSES)
             spots = (_UNIT_VECTORS[:, bearings] * spread * np.sqrt(self._rng.random(_FREE_POSES))).T
-            spots, yaws = self._clear_poses(spots, extent)
+            spots, yaws = self._clear_poses(shape, extent, spots)
             for spot, yaw in zip(spots[:_POSES_CAST], yaws, strict=False):
                 if self._try(shape, extent, spot, yaw):
                     return None
@@ -122,11 +121,14 @@ class Layout:
         aside = rng.normal(0, widths / 6)
         return centers + away * along[:, None] + away[:, ::-1] * [-1, 1] * aside[:, None]
 
-    def _clear_poses(self, spots: np.ndarray, extent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _clear_poses(
+        self, shape: Shape, extent: np.ndarray, spots: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The spots (K, 2), each with a random yaw in degrees, where the object is on the stage and apart."""
         yaws = self._rng.integers(360, size=len(spots))
         reaches = _reaches(extent, spots, yaws)
-        on_stage = reaches.max(axis=1) <= self._radius * np.cos(np.pi / len(_TEST_DEGREES))
+        radius = stage_radius_at(shape.height, self._radius, self._settings.cameras)
+        on_stage = reaches.max(axis=1) <= radius * np.cos(np.pi / len(_TEST_DEGREES))
         # Two convex outlines are apart if, along some direction, one ends before the other begins.
         overlaps = (reaches[:, None, _OPPOSITE] + self._reaches).min(axis=2)  # (K, objects)
         clear = on_stage & (overlaps <= -_GAP_IN_RADII * self._radius).all(axis=1)

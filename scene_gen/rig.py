@@ -1,5 +1,7 @@
 """The ring of cameras round the stage."""
 
+import math
+
 import numpy as np
 
 from scene_gen.settings import CameraSettings
@@ -9,6 +11,13 @@ from vqa_core.records import Camera
 _DECIMALS = 9
 _TARGET_SHARE_OF_HEIGHT = 0.2  # most objects are far shorter than the tallest
 _RIM_ANGLES = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+_RIM = np.stack([np.cos(_RIM_ANGLES), np.sin(_RIM_ANGLES), 0 * _RIM_ANGLES], axis=1)
+
+
+def stage_radius_at(height: float, radius: float, settings: CameraSettings) -> float:
+    """The stage narrows with height, since what is higher is nearer the cameras and leaves the frame sooner."""
+    elevation = math.radians(settings.elevation_degrees + settings.angle_jitter_degrees)
+    return radius - height * math.sin(elevation) * math.sin(math.radians(settings.field_of_view_degrees) / 2)
 
 
 def ring_camera(
@@ -18,7 +27,7 @@ def ring_camera(
     view: int = 0,
     rng: np.random.Generator | None = None,
 ) -> Camera:
-    """The camera of one view, framing a cylinder of `stage_size` (radius, height), jittered if given `rng`.
+    """The camera of one view, framing a stage of `stage_size` (radius, height), jittered if given `rng`.
 
     View 0 stands on the -y side, so that +x is its right and +y is behind.
     """
@@ -32,7 +41,7 @@ def ring_camera(
     target = np.array([0, 0, _TARGET_SHARE_OF_HEIGHT * height])
 
     half_view = np.tan(np.radians(settings.field_of_view_degrees) / 2)
-    rims = np.array([(radius * np.cos(a), radius * np.sin(a), z) for a in _RIM_ANGLES for z in (0, height)])
+    rims = np.concatenate([_RIM * stage_radius_at(z, radius, settings) + (0, 0, z) for z in (0, height)])
     local = (rims - target) @ look_at(target + outwards, target)[:3, :3].T
     distance = np.max(np.abs(local[:, :2]).max(axis=1) / half_view - local[:, 2])
     position = target + outwards * distance * (1 + step_back * settings.distance_jitter)

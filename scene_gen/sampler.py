@@ -65,14 +65,14 @@ class SceneSampler:
             for view in range(settings.cameras.views)
         ]
         while True:
-            models = sorted(self._pools[split].draw(count, rng), key=lambda model: -model.size[2])
+            models = sorted(self._pools[split].draw(count, rng), key=_bulk, reverse=True)
             layout = Layout(views, stage.radius, settings, self.visibility, rng)
             yield models, layout, layout.arrange([load_shape(m.mesh_path, m.sha256) for m in models])
 
     def _record(
         self, scene_id: str, split: str, models: list[Model], layout: Layout, rng: np.random.Generator
     ) -> tuple[Scene, list[View]]:
-        # Placement went by height, which an object's index must not give away.
+        # Placement went by size, which an object's index must not give away.
         order = rng.permutation(len(models))
         views = layout.views
         for view in views:
@@ -98,6 +98,12 @@ class SceneSampler:
             "unclear_relationships": unclear,
         }
         return scene, views
+
+
+def _bulk(model: Model) -> float:
+    """Tall objects go down early because they hide others, and wide ones while there is still room."""
+    width, length = sorted(model.size[:2])
+    return length * (width + 2 * model.size[2])
 
 
 def _describe(model: Model, pose: np.ndarray, index: int, views: list[View]) -> SceneObject:

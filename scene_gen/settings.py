@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from vqa_core.settings import Settings
 
-MOST_OBJECTS = 60
+MOST_OBJECTS = 30
 MOST_VIEWS = 12
 
 

@@ -59,14 +59,14 @@ class Shape:
         return np.einsum("pc,pcx->px", weights, self.vertices[self.faces[np.searchsorted(cumulative, steps)]])
 
     @cached_property
-    def _bvh(self) -> EmbreeScene:
+    def bvh(self) -> EmbreeScene:
         scene = EmbreeScene()
         TriangleMesh(scene, self.vertices, self.faces)
         return scene
 
     def distances(self, origins: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """(R,): how many lengths of its direction each float32 ray (R, 3) runs to the surface, or inf."""
-        lengths = self._bvh.run(
+        lengths = self.bvh.run(
             origins, directions, dists=np.full(len(origins), _RAY_LENGTH, np.float32), query="DISTANCE"
         )
         return np.where(lengths < _RAY_LENGTH, lengths, np.float32(np.inf))

@@ -20,7 +20,9 @@ _TYPICAL_PERCENTILE = 90  # sizes are capped here, so that one giant does not sh
 _LONGEST_IN_RADII = 1.5
 _TALLEST_IN_RADII = 1.5
 _TRIAL_YAWS = np.radians([0, 45, 90, 135])
-_SURELY_SEEN = 40  # a surface this many times the threshold shows enough, even if it is hollow and thin
+# A convex body shows a quarter of its surface. One with this many times the threshold needs no rays,
+# even if it is hollow.
+_SURELY_SEEN = 14
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The base of every group of settings, and the thresholds that scenes and questions share."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,6 +10,15 @@ from vqa_core.errors import UserError, suggest
 def plain_key(key: object) -> str:
     """A key as people type it ("Min Objects", "min-objects") in the spelling that the code uses."""
     return "_".join(str(key).lower().replace("-", " ").split())
+
+
+def with_plain_keys(values: dict[Any, Any]) -> dict[str, Any]:
+    plain: dict[str, Any] = {}
+    for key, value in values.items():
+        if plain_key(key) in plain:
+            raise UserError(f"The setting '{plain_key(key)}' is given twice.")
+        plain[plain_key(key)] = value
+    return plain
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -29,11 +38,23 @@ class Settings(BaseModel):
             return {}
         if not isinstance(values, dict):
             return values
-        values = {plain_key(key): value for key, value in values.items()}
+        values = with_plain_keys(values)
         for key in values:
             if key not in cls.model_fields:
-                raise ValueError(f"unknown setting '{key}'. {suggest(key, cls.model_fields)}")
-        return values
+                section = cls._section_of(key)
+                hint = f"It belongs under '{section}'." if section else suggest(key, cls.model_fields)
+                raise ValueError(f"unknown setting '{key}'. {hint}")
+        return {key: _as_choice(value, cls.model_fields[key].annotation) for key, value in values.items()}
+
+    @classmethod
+    def _section_of(cls, key: str) -> str | None:
+        for name, field in cls.model_fields.items():
+            if isinstance(field.default, Settings):
+                if key in type(field.default).model_fields:
+                    return name
+                if deeper := field.default._section_of(key):
+                    return f"{name}.{deeper}"
+        return None
 
     @classmethod
     def parse(cls, values: Any, source: str) -> Self:
@@ -42,6 +63,15 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise UserError("\n".join(f"{source}: {_explain(issue)}" for issue in error.errors())) from error
+
+
+def _as_choice(value: Any, annotation: Any) -> Any:
+    """A value that is one of a field's fixed words, but for its letter case, as that word."""
+    if isinstance(value, str):
+        for option in (annotation, *get_args(annotation)):
+            if get_origin(option) is Literal and plain_key(value) in get_args(option):
+                return plain_key(value)
+    return value
 
 
 def _explain(issue: Any) -> str:
@@ -54,7 +84,7 @@ def _explain(issue: Any) -> str:
 
 
 class VisibilitySettings(Settings):
-    """When an object counts as seen or hidden. Pixels are counted on a fixed grid, whatever the image size."""
+    """When an object counts as seen or hidden. Pixels are counted on a grid, whatever the image size."""
 
     grid_pixels: int = Field(65_536, ge=4_096, le=1_048_576)
     """Pixels in each view's counting grid (65,536 is 256 x 256)."""
