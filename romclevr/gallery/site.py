@@ -1,0 +1,187 @@
+"""Writes a dataset's gallery folder, and only those of its files that are stale.
+
+gallery/index.html, *.js, *.css    the page, the same for every dataset
+gallery/data/scenes-SPLIT-N.js     all about a few scenes; loaded when one of them is shown
+gallery/data/catalogue-SPLIT-N.js  a row a question; all are loaded at the first use of a filter
+gallery/data/models.js             graded predictions, if `view` was given any
+gallery/data/dataset.js            totals and the audit; written last, and stamped with all the rest
+"""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import orjson
+
+from romclevr.gallery.audit import audit_summary
+from romclevr.gallery.contents import SceneDescriber, catalogue_entry
+from romclevr.gallery.overview import Overview
+from romclevr.gallery.stamped import digest, ending, has_stamp, write_stamped
+from vqa_core.dataset import MANIFEST_FILE, SCENE_FILE, Dataset
+from vqa_core.errors import UserError
+from vqa_core.files import PARTIAL_SUFFIX
+from vqa_core.progress import progress
+from vqa_core.records import SPLITS, Question, Scene
+
+SCENES_PER_CHUNK = 20
+CHUNKS_PER_CATALOGUE = 25
+
+_PAGE_FOLDER = Path(__file__).parent / "page"
+
+Item = TypeVar("Item")
+
+
+def page_path(dataset: Dataset) -> Path:
+    return dataset.root / "gallery" / "index.html"
+
+
+def is_current(dataset: Dataset) -> bool:
+    """Whether the gallery is whole, and was made from the dataset as it is now."""
+    path = _data_path(dataset, "dataset")
+    return (
+        path.exists()
+        and _data_path(dataset, "models").exists()
+        and has_stamp(path, _whole_stamp(dataset, _sources_digest(dataset)))
+    )
+
+
+def shows_models(dataset: Dataset, models: list[dict[str, Any]]) -> bool:
+    return has_stamp(_data_path(dataset, "models"), digest([orjson.dumps(models)]))
+
+
+def write_models(dataset: Dataset, models: list[dict[str, Any]]) -> None:
+    """Have the page open with these graded models, and no others. The caller holds the dataset's lock."""
+    _write_data(dataset, "models", models, digest([orjson.dumps(models)]))
+
+
+def write_gallery(dataset: Dataset) -> Path:
+    """Bring the gallery up to date, and return its page. The caller holds the dataset's lock."""
+    page = page_path(dataset)
+    for partial in page.parent.rglob(f".*{PARTIAL_SUFFIX}"):  # left by a run that was killed
+        partial.unlink()
+    if is_current(dataset):
+        return page
+    sources = _sources_digest(dataset)
+    overview = Overview(dataset)
+    with progress("Gallery", sum(dataset.manifest["scenes"].values()), "scenes") as advance:
+        for split in SPLITS:
+            for scene, questions in _write_split(dataset, split):
+                overview.add(scene, questions)
+                advance(1)
+    for source in _page_files():
+        write_stamped(page.with_name(source.name), source.read_bytes(), _code_digest())
+    write_models(dataset, [])  # their questions may have changed
+    layout = {"scenesPerChunk": SCENES_PER_CHUNK, "catalogues": _catalogue_names(dataset)}
+    _write_data(dataset, "dataset", {**overview.facts(), **layout}, _whole_stamp(dataset, sources))
+    return page
+
+
+def _write_split(dataset: Dataset, split: str) -> Iterator[tuple[Scene, list[Question]]]:
+    """Yields a split's scenes with their questions, and writes its chunks and catalogues on the way."""
+    describe = SceneDescriber(dataset)
+    chunks = enumerate(_batches(_scenes_with_questions(dataset, split), SCENES_PER_CHUNK))
+    for part, group in itertools.groupby(chunks, lambda numbered: numbered[0] // CHUNKS_PER_CATALOGUE):
+        catalogue, stamps = [], []
+        for number, chunk in group:
+            name = f"scenes-{split}-{number}"
+            labelled = [_has_labels(dataset, scene["scene_id"]) for scene, _ in chunk]
+            stamp = digest([orjson.dumps([_code_digest(), dataset.manifest["images"], labelled, chunk])])
+            if not has_stamp(_data_path(dataset, name), stamp):
+                _write_data(dataset, name, [describe(*pair) for pair in chunk], stamp)
+            catalogue += [catalogue_entry(*pair) for pair in chunk]
+            stamps.append(stamp.encode())
+            yield from chunk
+        if not has_stamp(_data_path(dataset, f"catalogue-{split}-{part}"), digest(stamps)):
+            _write_data(dataset, f"catalogue-{split}-{part}", catalogue, digest(stamps))
+
+
+def _scenes_with_questions(dataset: Dataset, split: str) -> Iterator[tuple[Scene, list[Question]]]:
+    path = dataset.questions_path(split)
+    cure = f"`qgen {dataset.root}` writes the questions again."
+    questions = dataset.questions(split) if path.is_file() else iter(())
+
+    def scene_of(question: Question) -> str:
+        if not isinstance(question, dict) or not question.keys() >= Question.__required_keys__:
+            raise UserError(f"{path} has a line that is not a whole question. {cure}")
+        return question["scene_id"]
+
+    groups = ((scene_id, list(group)) for scene_id, group in itertools.groupby(questions, scene_of))
+    waiting = next(groups, None)
+    for scene in dataset.scenes(split):
+        if waiting and waiting[0] == scene["scene_id"]:
+            yield scene, waiting[1]
+            waiting = next(groups, None)
+        else:
+            yield scene, []
+    if waiting:
+        raise UserError(f"{path} has questions of {waiting[0]} out of the order of its scenes. {cure}")
+
+
+def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    return iter(lambda: list(itertools.islice(remaining, size)), [])
+
+
+def _data_path(dataset: Dataset, name: str) -> Path:
+    return page_path(dataset).parent / "data" / f"{name}.js"
+
+
+def _write_data(dataset: Dataset, name: str, data: Any, stamp: str) -> None:
+    write_stamped(_data_path(dataset, name), b"receive(%b);\n" % orjson.dumps(data), stamp)
+
+
+def _file_names(dataset: Dataset, kind: str, scenes_each: int) -> list[str]:
+    sizes = dataset.manifest["scenes"]
+    return [f"{kind}-{split}-{n}" for split in SPLITS for n in range(math.ceil(sizes[split] / scenes_each))]
+
+
+def _catalogue_names(dataset: Dataset) -> list[str]:
+    return _file_names(dataset, "catalogue", SCENES_PER_CHUNK * CHUNKS_PER_CATALOGUE)
+
+
+def _page_files() -> list[Path]:
+    return sorted(path for path in _PAGE_FOLDER.iterdir() if path.suffix in (".html", ".css", ".js"))
+
+
+def _has_labels(dataset: Dataset, scene_id: str) -> bool:
+    """Their content follows from the scene's, and images are only linked, so neither is read here."""
+    return dataset.labels_path(scene_id).is_file()
+
+
+@cache
+def _code_digest() -> str:
+    """Makes every gallery stale when romclevr's way of writing or showing one changes."""
+    return digest(path.read_bytes() for path in [*sorted(Path(__file__).parent.glob("*.py")), *_page_files()])
+
+
+def _sources_digest(dataset: Dataset) -> str:
+    """Of all that the gallery is made from. It parses no scene or question, so it is quick."""
+
+    def parts() -> Iterator[bytes]:
+        yield (dataset.root / MANIFEST_FILE).read_bytes()
+        yield orjson.dumps([_code_digest(), audit_summary(dataset)])
+        yield from (_file_digest(dataset.questions_path(split)) for split in SPLITS)
+        for scene_id in dataset.scene_ids():
+            yield _file_digest(dataset.scene_dir(scene_id) / SCENE_FILE)
+            yield bytes([_has_labels(dataset, scene_id)])
+
+    return digest(parts())
+
+
+def _file_digest(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+    except FileNotFoundError:
+        return b""
+
+
+def _whole_stamp(dataset: Dataset, sources: str) -> str:
+    names = [*_file_names(dataset, "scenes", SCENES_PER_CHUNK), *_catalogue_names(dataset)]
+    paths = [_data_path(dataset, name) for name in names]
+    paths += [page_path(dataset).with_name(source.name) for source in _page_files()]
+    return digest([sources.encode(), *map(ending, paths)])
