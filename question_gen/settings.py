@@ -21,7 +21,7 @@ class QuestionSettings(Settings):
     highest_count: int = Field(5, ge=1, le=31)
     """Counting questions have the answers 0 to this."""
     spatial_share: float = Field(0.66, ge=0, le=1)
-    """The share of spatial questions to aim for, as far as the templates allow."""
+    """Aim for at most this share of spatial questions, which are the easiest to balance."""
     one_view_sufficiency: float = Field(1.0, ge=0, le=1)
     """Aim for at most this share of (question, view) pairs in which the view alone gives the answer."""
     several_views_share: float = Field(0.0, ge=0, le=1)

@@ -15,7 +15,7 @@ Output = list[int] | int | bool | str
 """A set is a sorted list of object indices, an object is its index, and a view is its number from 1."""
 Program = Sequence[Mapping[str, Any]]
 
-_NOT_ATTRIBUTES = {"model", "attributes", RELATION, VIEW, SET, OBJECT, INTEGER, BOOL}
+_NOT_ATTRIBUTES = {"model", "sha256", "credit", RELATION, VIEW, SET, OBJECT, INTEGER, BOOL}
 _functions_for = lru_cache(maxsize=64)(functions_for)
 
 

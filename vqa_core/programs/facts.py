@@ -166,7 +166,8 @@ def same_sets(facts: Facts, attribute: str) -> np.ndarray:
     if attribute == "class":
         possible = _kin(facts.vocabulary["class"], facts.reading.hypernyms).astype(np.float32) @ possible > 0
     might_share = np.take_along_axis(possible, np.maximum(own, 0)[:, :, None], axis=1)
-    return facts.sets(same, same, (might_share | ~known) & others)
+    might_share = might_share & known
+    return facts.sets(same, same, (might_share | might_share.swapaxes(1, 2) | ~known) & others)
 
 
 def _kin(words: list[str], hypernyms: frozenset[str]) -> np.ndarray:

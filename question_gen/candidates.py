@@ -1,0 +1,96 @@
+"""Proposes some hundreds of sound questions for each scene of a batch. No batch depends on another."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from question_gen import giveaways
+from question_gen.cues import LEDGER_SIZE, Cues, program_keys
+from question_gen.job import Job, stable_hash
+from question_gen.search import UNUSED, Donors, Fillings, Search
+from question_gen.templates.model import Template
+from question_gen.views import single_view_share
+from vqa_core.programs.facts import Facts
+
+Scenes = Sequence[Mapping[str, Any]]
+
+_ATTEMPTS_PER_QUESTION = 130  # over all templates
+_FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 128  # of one template in one scene
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A row for each, in scene order."""
+
+    scene: np.ndarray
+    template: np.ndarray
+    words: np.ndarray  # (rows, the most slots of any template)
+    answer: np.ndarray
+    subject: np.ndarray
+    key: np.ndarray  # equal for the same program
+    places: np.ndarray  # (rows, the most cues of any template): where the ledger keeps each cue
+    view_share: np.ndarray  # the share of the views that suffice alone; 1 unless the settings ask for less
+
+    def take(self, rows: np.ndarray | slice) -> "Candidates":
+        return Candidates(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+
+class Proposer:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        by_words = job.settings.balance == "words"
+        self.cues = [Cues(template, by_words=by_words) for template in job.templates]
+        self._catalog = None
+        if by_words and job.models:
+            self._catalog = giveaways.Catalog(job.models, job.vocabulary, job.reading.hypernyms)
+        attempts = _ATTEMPTS_PER_QUESTION * job.quota // len(job.templates)
+        self._attempts = min(max(attempts, _FEWEST_ATTEMPTS), _MOST_ATTEMPTS)
+        self._most_slots = max(len(template.slots) for template in job.templates)
+        self._most_cues = max(len(cues.weights) for cues in self.cues)
+
+    def propose(self, batch: int, scenes: Scenes) -> Candidates:
+        job = self._job
+        facts = Facts(scenes, job.vocabulary, replace(job.reading, doubt=True))
+        donors = Donors(facts, job.models, favour_hidden=job.needs_views)
+        rng = np.random.default_rng(stable_hash(job.seed, job.split, batch))
+        parts = []
+        for index, template in enumerate(job.templates):
+            found = Search(template, facts, donors, rng).run(self._attempts)
+            parts.append(self._rows(index, self._fair(template, found), facts))
+        merged = Candidates(
+            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Candidates))
+        )
+        return merged.take(np.argsort(merged.scene, kind="stable"))
+
+    def _fair(self, template: Template, found: Fillings) -> Fillings:
+        job = self._job
+        in_range = np.flatnonzero(found.answer < len(job.answer_texts(template)))
+        keys = program_keys(template, found.words) + found.scene
+        found = found.take(in_range[np.unique(keys[in_range], return_index=True)[1]])
+        fair = ~giveaways.says_its_answer(job, template, found) & ~giveaways.repeats_a_word(
+            job, template, found
+        )
+        if self._catalog:
+            fair &= self._catalog.leaves_open(template, found.words)
+        return found.take(np.flatnonzero(fair))
+
+    def _rows(self, index: int, found: Fillings, facts: Facts) -> Candidates:
+        template, count = self._job.templates[index], len(found.scene)
+        words = np.full((count, self._most_slots), UNUSED, np.int32)
+        words[:, : len(found.words)] = found.words.T
+        places = np.full(
+            (count, self._most_cues), LEDGER_SIZE + self._job.most_answers, np.int32
+        )  # never priced
+        places[:, : len(self.cues[index].weights)] = self.cues[index].places(found.words).T
+        return Candidates(
+            scene=found.scene.astype(np.int16),
+            template=np.full(count, index),
+            words=words,
+            answer=found.answer,
+            subject=found.subject,
+            key=program_keys(template, found.words),
+            places=places,
+            view_share=single_view_share(template, facts, found) if self._job.needs_views else np.ones(count),
+        )

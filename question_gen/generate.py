@@ -1,0 +1,196 @@
+"""Writing a dataset's questions."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain, takewhile
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from question_gen import record as records
+from question_gen import shortfalls
+from question_gen.balance import Tally
+from question_gen.engine import Asked, Questioner
+from question_gen.job import Job
+from question_gen.out_file import write_chunks, write_out_file
+from question_gen.settings import QuestionSettings
+from question_gen.templates import load_templates
+from vqa_core.dataset import Dataset, split_and_index
+from vqa_core.files import atomic_file
+from vqa_core.locks import dataset_lock
+from vqa_core.programs import Reading, answer_text, attributes_of, dataset_reading
+from vqa_core.programs.execute import view_words
+from vqa_core.programs.facts import RELATION, VIEW, vocabulary_of
+from vqa_core.progress import notice, progress
+from vqa_core.records import RELATIONS, SPLITS, ModelEntry, Question, Step, Taxonomy
+
+_ANY_VIEWS = 64  # before there are scenes, a template may name any view
+
+
+def scene_identity(scene: Mapping[str, Any]) -> bytes:
+    """What makes a scene this scene, at any resolution."""
+    return orjson.dumps(
+        [scene["scene_id"], [[each["model"], each["object_to_world"]] for each in scene["objects"]]]
+    )
+
+
+def question_id(identity: bytes, program: list[Step], text: str) -> str:
+    """A hash of the scene, the program and the text, so that a prediction can never meet another question."""
+    return hashlib.blake2b(
+        identity + orjson.dumps([program, text], option=orjson.OPT_SORT_KEYS), digest_size=10
+    ).hexdigest()
+
+
+def check_templates(settings: QuestionSettings, taxonomy: Taxonomy, models: list[ModelEntry]) -> list[str]:
+    """Raise UserError for a broken template. Returns notices of what these models cannot support."""
+    reading = Reading(hypernyms=frozenset(word for word, entry in taxonomy.items() if not entry["leaf"]))
+    return list(shortfalls.catalog_notices(_job(settings, 0, taxonomy, models, reading, _ANY_VIEWS)))
+
+
+def write_questions(dataset: Dataset, *, workers: int) -> None:
+    """Make the questions with the settings last used, unless they are current and intact. The caller holds the lock."""
+    record = records.read_record(dataset)
+    if record and records.is_current(dataset, record) and not records.changed_splits(dataset, record):
+        return
+    seed = record["seed"] if record else dataset.manifest["seed"]
+    _write(dataset, records.recorded_settings(dataset, record), seed, workers)
+
+
+def regenerate(
+    dataset: Dataset, overrides: Mapping[str, Any], *, seed: int | None, workers: int, out: Path | None = None
+) -> int:
+    """`qgen`: make the questions with the dataset's settings and `overrides`. Returns their number.
+
+    With `out`, all splits go to that one file, and the dataset stays as it is.
+    """
+    settings = QuestionSettings.parse({**dataset.manifest["config"]["questions"], **overrides}, "qgen")
+    seed = dataset.manifest["seed"] if seed is None else seed
+    if out is None:
+        with dataset_lock(dataset.root):
+            records.read_record(dataset)  # refuses a newer format
+            return _write(dataset, settings, seed, workers)
+    with _Run(dataset, settings, seed, workers) as run:
+        write_out_file(out, chain.from_iterable(map(run.lines, SPLITS)))
+    run.report()
+    return run.total
+
+
+def copy_questions(source: Dataset, target: Dataset) -> None:
+    """Give `target`, which holds the first scenes of each of `source`'s splits, those scenes' questions."""
+    record = records.read_record(source)
+    if record is None or not records.is_current(source, record) or records.changed_splits(source, record):
+        notice(f"{source.root} has no current questions to copy. `qgen {target.root}` writes some.")
+        return
+    settings = records.with_template_copies(target, records.recorded_settings(source, record))
+    _replace_files(target, lambda split: _first_lines(source, split, target.manifest["scenes"][split]))
+    records.write_record(target, settings, record["seed"], record["templates"], [])
+
+
+def _first_lines(dataset: Dataset, split: str, scenes: int) -> Iterator[bytes]:
+    wanted = takewhile(
+        lambda question: split_and_index(question["scene_id"])[1] < scenes, dataset.questions(split)
+    )
+    return map(_line, wanted)
+
+
+def _line(question: Question) -> bytes:
+    return orjson.dumps(question, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def _job(
+    settings: QuestionSettings,
+    seed: int,
+    taxonomy: Taxonomy,
+    models: Sequence[ModelEntry],
+    reading: Reading,
+    views: int,
+) -> Job:
+    vocabulary = vocabulary_of(models, attributes_of(models)) | {
+        RELATION: list(RELATIONS),
+        VIEW: view_words(views),
+    }
+    templates = load_templates(settings.templates, vocabulary, taxonomy)
+    return Job(templates, vocabulary, models, reading, settings, seed, SPLITS[0])
+
+
+def _write(dataset: Dataset, settings: QuestionSettings, seed: int, workers: int) -> int:
+    with _Run(dataset, settings, seed, workers) as run:
+        settings = records.with_template_copies(dataset, settings)
+        _replace_files(dataset, run.lines)
+    records.write_record(dataset, settings, seed, run.template_names, run.report())
+    return run.total
+
+
+def _replace_files(dataset: Dataset, lines: Callable[[str], Iterator[bytes]]) -> None:
+    """No file changes until all are ready. Those that would be lost are kept, with their record."""
+    with ExitStack() as files:
+        replaced = []
+        for split in SPLITS:
+            path = dataset.questions_path(split)
+            digest = write_chunks(files.enter_context(atomic_file(path)), lines(split))
+            if path.exists() and records.file_digest(path) != digest:
+                replaced.append(path)
+        if replaced:
+            folder = records.questions_folder(dataset)
+            kept = records.keep_replaced(replaced, folder / records.REPLACED_FOLDER)
+            if (record := folder / records.RECORD_FILE).is_file():
+                (kept / record.name).write_bytes(record.read_bytes())
+            notice(f"The question files that these replace are kept in {kept}.")
+
+
+class _Run(ExitStack):
+    """The questions of each split of a dataset, as JSON lines, under one progress bar."""
+
+    def __init__(self, dataset: Dataset, settings: QuestionSettings, seed: int, workers: int) -> None:
+        super().__init__()
+        manifest = dataset.manifest
+        first_scene = next(dataset.scenes(), None)
+        views = len(first_scene["cameras"]) if first_scene else _ANY_VIEWS
+        self._job = _job(
+            settings, seed, manifest["taxonomy"], manifest["models"], dataset_reading(dataset), views
+        )
+        self._dataset, self._workers = dataset, workers
+        self._tallies: dict[str, Tally] = {}
+        self._advance = self.enter_context(progress("Questions", sum(manifest["scenes"].values()), "scenes"))
+        self.template_names = [template.name for template in self._job.templates]
+        self.total = 0
+
+    def lines(self, split: str) -> Iterator[bytes]:
+        questioner = Questioner(replace(self._job, split=split))
+        count = self._dataset.manifest["scenes"][split]
+        for scene, questions in questioner.ask(self._dataset.scenes(split), count, self._workers):
+            identity = scene_identity(scene)
+            yield b"".join(_line(_question(scene["scene_id"], identity, asked)) for asked in questions)
+            self.total += len(questions)
+            self._advance(1)
+        self._tallies[split] = questioner.tally
+
+    def report(self) -> list[str]:
+        """Print the shortfalls, and return them."""
+        found = [
+            line
+            for split, tally in self._tallies.items()
+            for line in shortfalls.split_shortfalls(replace(self._job, split=split), tally)
+        ]
+        found += shortfalls.barren_templates(self._job, list(self._tallies.values()))
+        for line in found:
+            notice(line)
+        return found
+
+
+def _question(scene_id: str, identity: bytes, asked: Asked) -> Question:
+    return {
+        "question_id": question_id(identity, asked.program, asked.text),
+        "scene_id": scene_id,
+        "question": asked.text,
+        "answer": answer_text(asked.answer),
+        "type": asked.template.type,
+        "spatial": asked.template.spatial,
+        "template": asked.template.name,
+        "program": asked.program,
+        "object_ids": asked.object_ids,
+        "sufficient_views": asked.sufficient_views,
+    }

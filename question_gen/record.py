@@ -1,0 +1,119 @@
+"""What a dataset's question files were made from, kept beside them in questions/record.json."""
+
+import hashlib
+from itertools import count
+from pathlib import Path
+from typing import TypedDict
+
+from question_gen.settings import QuestionSettings
+from question_gen.templates import PACKS, template_files
+from vqa_core.dataset import Dataset
+from vqa_core.errors import UserError
+from vqa_core.files import atomic_file, read_json, write_json
+from vqa_core.records import SPLITS
+
+FORMAT_VERSION = 1
+RECORD_FILE, TEMPLATES_FOLDER, REPLACED_FOLDER = "record.json", "templates", "replaced"
+
+
+class Record(TypedDict):
+    format_version: int
+    settings: dict  # a user's templates are named by their copies, relative to the questions folder
+    seed: int
+    fingerprint: str  # of the dataset's scenes
+    scenes: dict[str, int]
+    sha256: dict[str, str]  # of each split's file
+    templates: list[str]  # their names, for the audit to find those that were never used
+    shortfalls: list[str]
+
+
+def questions_folder(dataset: Dataset) -> Path:
+    return dataset.questions_path(SPLITS[0]).parent
+
+
+def file_digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_record(dataset: Dataset) -> Record | None:
+    """None if it is missing or damaged."""
+    path = questions_folder(dataset) / RECORD_FILE
+    try:
+        record = read_json(path)
+    except (FileNotFoundError, UserError):
+        return None
+    version = record.get("format_version") if isinstance(record, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise UserError(
+            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade romclevr."
+        )
+    return record if version == FORMAT_VERSION and record.keys() >= Record.__required_keys__ else None
+
+
+def write_record(
+    dataset: Dataset, settings: QuestionSettings, seed: int, templates: list[str], shortfalls: list[str]
+) -> None:
+    record: Record = {
+        "format_version": FORMAT_VERSION,
+        "settings": settings.model_dump(mode="json"),
+        "seed": seed,
+        "fingerprint": dataset.manifest["fingerprint"],
+        "scenes": dataset.manifest["scenes"],
+        "sha256": {split: file_digest(dataset.questions_path(split)) or "" for split in SPLITS},
+        "templates": templates,
+        "shortfalls": shortfalls,
+    }
+    write_json(questions_folder(dataset) / RECORD_FILE, record, indent=True)
+
+
+def is_current(dataset: Dataset, record: Record) -> bool:
+    return (record["scenes"], record["fingerprint"]) == (
+        dataset.manifest["scenes"],
+        dataset.manifest["fingerprint"],
+    )
+
+
+def changed_splits(dataset: Dataset, record: Record) -> list[str]:
+    """Those whose file is missing, or is not the one that was written."""
+    return [
+        split for split in SPLITS if file_digest(dataset.questions_path(split)) != record["sha256"].get(split)
+    ]
+
+
+def recorded_settings(dataset: Dataset, record: Record | None) -> QuestionSettings:
+    """Those that last made the questions, or else the dataset's own."""
+    if record is None:
+        return QuestionSettings.parse(dataset.manifest["config"]["questions"], f"{dataset.root}: questions")
+    folder = questions_folder(dataset)
+    settings = QuestionSettings.parse(record["settings"], str(folder / RECORD_FILE))
+    sources = [source if source in PACKS else str(folder / source) for source in settings.templates]
+    return settings.model_copy(update={"templates": sources})
+
+
+def with_template_copies(dataset: Dataset, settings: QuestionSettings) -> QuestionSettings:
+    """Copy a user's templates into the dataset, so that it can be repaired and extended without them."""
+    sources = []
+    for source in settings.templates:
+        if source in PACKS:
+            sources.append(source)
+            continue
+        for path in template_files(source):
+            content = path.read_bytes()
+            copy = f"{TEMPLATES_FOLDER}/{hashlib.sha256(content).hexdigest()[:12]}/{path.name}"
+            if not (target := questions_folder(dataset) / copy).exists():
+                with atomic_file(target) as file:
+                    file.write(content)
+            sources.append(copy)
+    return settings.model_copy(update={"templates": sources})
+
+
+def keep_replaced(paths: list[Path], folder: Path) -> Path:
+    """Move files into a new numbered folder inside `folder`."""
+    target = next(path for number in count(1) if not (path := folder / str(number)).exists())
+    target.mkdir(parents=True)
+    for path in paths:
+        path.rename(target / path.name)
+    return target
