@@ -14,6 +14,7 @@ from vqa_core.records import Camera, Question, Scene, SceneObject, Step
 
 # A prepared mesh's box, for a size of 1, as (8, 3). geometry.js relies on the corners' order.
 _UNIT_CORNERS = np.array(list(itertools.product((-0.5, 0.5), (-0.5, 0.5), (0.0, 1.0))))
+_FIXTURE = -1  # among the objects that hide another: the tote or shelf
 _MINOR_OCCLUDER_SHARE = 0.15  # of the pixels that the main one covers; less is not worth naming
 
 
@@ -95,10 +96,11 @@ class SceneDescriber:
         visible, whole = thing["visible_pixels"][view], thing["unoccluded_pixels"][view]
         percent = round(100 * visible / max(whole, 1))
         if self._visibility.is_hidden(visible, whole):
-            covered = thing["occluders"][view]
-            least = _MINOR_OCCLUDER_SHARE * max(covered.values(), default=0)
+            covered = {int(other): pixels for other, pixels in thing["occluders"][view].items()}
+            covered[_FIXTURE] = whole - visible - sum(covered.values())
+            least = _MINOR_OCCLUDER_SHARE * max(covered.values())
             behind = [
-                int(other) for other in sorted(covered, key=lambda o: -covered[o]) if covered[other] >= least
+                other for other in sorted(covered, key=lambda o: -covered[o]) if covered[other] >= least
             ]
             return {"state": "hidden", "percent": percent, "behind": behind}
         if visible >= self._visibility.hidden_below:

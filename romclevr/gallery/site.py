@@ -7,7 +7,6 @@ gallery/data/models.js             graded predictions, if `view` was given any
 gallery/data/dataset.js            totals and the audit; written last, and stamped with all the rest
 """
 
-import hashlib
 import itertools
 import math
 from collections.abc import Iterable, Iterator
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 
 import orjson
 
+from question_gen.record import file_digest
 from romclevr.gallery.audit import audit_summary
 from romclevr.gallery.contents import SceneDescriber, catalogue_entry
 from romclevr.gallery.overview import Overview
@@ -73,7 +73,8 @@ def write_gallery(dataset: Dataset) -> Path:
                 overview.add(scene, questions)
                 advance(1)
     for source in _page_files():
-        write_stamped(page.with_name(source.name), source.read_bytes(), _code_digest())
+        content = source.read_bytes()
+        write_stamped(page.with_name(source.name), content, digest([content]))
     write_models(dataset, [])  # their questions may have changed
     layout = {"scenesPerChunk": SCENES_PER_CHUNK, "catalogues": _catalogue_names(dataset)}
     _write_data(dataset, "dataset", {**overview.facts(), **layout}, _whole_stamp(dataset, sources))
@@ -154,30 +155,21 @@ def _has_labels(dataset: Dataset, scene_id: str) -> bool:
 
 @cache
 def _code_digest() -> str:
-    """Makes every gallery stale when romclevr's way of writing or showing one changes."""
-    return digest(path.read_bytes() for path in [*sorted(Path(__file__).parent.glob("*.py")), *_page_files()])
+    """Makes every gallery stale when romclevr's way of writing one changes."""
+    return digest(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 
 
 def _sources_digest(dataset: Dataset) -> str:
     """Of all that the gallery is made from. It parses no scene or question, so it is quick."""
 
-    def parts() -> Iterator[bytes]:
-        yield (dataset.root / MANIFEST_FILE).read_bytes()
-        yield orjson.dumps([_code_digest(), audit_summary(dataset)])
-        yield from (_file_digest(dataset.questions_path(split)) for split in SPLITS)
+    def parts() -> Iterator[Any]:
+        yield _code_digest(), audit_summary(dataset)
+        yield from map(file_digest, [dataset.root / MANIFEST_FILE, *_page_files()])
+        yield from (file_digest(dataset.questions_path(split)) for split in SPLITS)
         for scene_id in dataset.scene_ids():
-            yield _file_digest(dataset.scene_dir(scene_id) / SCENE_FILE)
-            yield bytes([_has_labels(dataset, scene_id)])
+            yield file_digest(dataset.scene_dir(scene_id) / SCENE_FILE), _has_labels(dataset, scene_id)
 
-    return digest(parts())
-
-
-def _file_digest(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
-    except FileNotFoundError:
-        return b""
+    return digest(map(orjson.dumps, parts()))
 
 
 def _whole_stamp(dataset: Dataset, sources: str) -> str:

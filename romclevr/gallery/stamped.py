@@ -38,12 +38,17 @@ def has_stamp(path: Path, stamp: str) -> bool:
     return ending(path).endswith(_comment(path, stamp))
 
 
-def write_stamped(path: Path, content: bytes, stamp: str) -> None:
-    notice = _comment(path, _NOTICE)
+def check_replaceable(path: Path, opening: bytes) -> None:
+    """A file that is there must start as ours do, as far as it goes."""
     if path.exists():
         with path.open("rb") as file:
-            if not notice.startswith(file.read(len(notice))):
-                raise UserError(f"{path} was not written by romclevr, and is in the gallery's way. Move it.")
+            if not opening.startswith(file.read(len(opening))):
+                raise UserError(f"{path} was not written by romclevr, which needs that name. Move it.")
+
+
+def write_stamped(path: Path, content: bytes, stamp: str) -> None:
+    notice = _comment(path, _NOTICE)
+    check_replaceable(path, notice)
     with atomic_file(path) as file:
         file.writelines([notice, content, _comment(path, stamp)])
 

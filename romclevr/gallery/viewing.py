@@ -6,6 +6,7 @@ import webbrowser
 from collections.abc import Iterable
 from pathlib import Path
 
+from romclevr.gallery.audit import needs_audit, write_audit
 from romclevr.gallery.grading import graded
 from romclevr.gallery.site import is_current, page_path, shows_models, write_gallery, write_models
 from vqa_core.dataset import Dataset
@@ -19,8 +20,11 @@ def refreshed_gallery(root: str | Path, predictions: Iterable[str | Path] = ()) 
     """
     dataset = Dataset(root)
     models = [graded(dataset, Path(file)) for file in predictions]
-    if not (shows_models(dataset, models) and is_current(dataset)):
+    unaudited = needs_audit(dataset)
+    if unaudited or not (shows_models(dataset, models) and is_current(dataset)):
         with dataset_lock(dataset.root):
+            if unaudited:
+                write_audit(dataset)
             write_gallery(dataset)
             write_models(dataset, models)
     return page_path(dataset)

@@ -38,6 +38,12 @@ function convexHull(points) {
   return [...side(sorted), ...side(sorted.toReversed())];
 }
 
+/** A polygon with its corners rounded away, which suits round and square things about equally. */
+function rounded(points) {
+  const midway = (index) => centreOf([points[index], points[(index + 1) % points.length]]);
+  return `M${midway(points.length - 1)}${points.map((corner, index) => `Q${corner} ${midway(index)}`).join("")}z`;
+}
+
 /** The middle of a scene's objects on the ground, and the radius in metres of a disc that holds them. */
 function groundDisc(scene) {
   const corners = scene.objects.flatMap((object) => object.corners);

@@ -8,7 +8,7 @@ const PAINTS = new Map(Object.entries({
 }));
 
 const paintOf = (object) => PAINTS.get(object.color) ?? "#a9a39a";
-const nameOf = (object) => (object.color ? `${object.color} ${object.class}` : object.class);
+const nameOf = (object) => [...new Set([object.color, object.class])].filter(Boolean).join(" ");
 const isObjects = (output) => Array.isArray(output);
 
 /**
@@ -42,7 +42,8 @@ function featuredQuestion(scene, questions) {
 /** Why a view does not show an object, or null if it does. */
 function absence(scene, index, view) {
   const { state, behind } = scene.objects[index].views[view];
-  if (behind?.length) return `hidden behind the ${listed(behind.map((other) => nameOf(scene.objects[other])))}`;
+  const names = behind?.map((other) => (scene.objects[other] ? nameOf(scene.objects[other]) : "fixture"));
+  if (names) return `hidden behind the ${listed(names)}`;
   return state === "seen" ? null : state;
 }
 

@@ -6,7 +6,7 @@ const PLAN = { half: 160, disc: 108, cameras: 138 };
 
 function planOf(scene, marks) {
   const { centre, radius } = groundDisc(scene);
-  const scale = (0.94 * PLAN.disc) / radius;
+  const scale = PLAN.disc / radius;
   const onPlan = ([x, y]) => {
     const offset = [x - centre[0], y - centre[1]];
     return [scale * dot(offset, scene.right), -scale * dot(offset, scene.away)];
@@ -21,7 +21,7 @@ function planOf(scene, marks) {
   const objects = footprints.map((footprint, index) =>
     svg(
       `path.footprint.${marks.get(index) ?? (marks.size ? "faded" : "")}`,
-      { d: polygon(footprint), fill: paintOf(scene.objects[index]), "data-object": index },
+      { d: rounded(footprint), fill: paintOf(scene.objects[index]), "data-object": index },
       svg("title", {}, nameOf(scene.objects[index])),
     ),
   );

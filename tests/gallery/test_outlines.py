@@ -1,0 +1,50 @@
+import re
+
+import numpy as np
+import pytest
+import shapely
+from scipy import ndimage
+
+from romclevr.gallery.outlines import scene_outlines
+
+
+def filled(path, shape):
+    """The pixels whose centres an SVG path covers under the even-odd rule."""
+    ys, xs = np.indices(shape)
+    inside = np.zeros(shape, bool)
+    for ring in path.split("z")[:-1]:
+        points = np.array(re.findall(r"-?\d+", ring), int).reshape(-1, 2).cumsum(axis=0)
+        inside ^= shapely.contains_xy(shapely.Polygon(points), 2 * xs + 1, 2 * ys + 1)
+    return inside
+
+
+def traced(mask, folder):
+    def box(label):
+        ys, xs = np.nonzero(mask == label)
+        return [xs.min(), ys.min(), xs.max(), ys.max()] if len(xs) else None
+
+    np.savez(folder / "labels.npz", mask_0=mask)
+    scene = {"cameras": [{}], "objects": [{"boxes_2d": [box(label)]} for label in (1, 2, 3)]}
+    return [paths[0] for paths in scene_outlines(scene, folder / "labels.npz")]
+
+
+def test_a_frame_at_the_edge_a_lone_pixel_and_an_unseen_object_are_traced_exactly(tmp_path):
+    mask = np.ones((9, 14), np.uint8)
+    mask[2:7, 3:9] = 0
+    mask[4, 5] = 2
+    frame, dot, unseen = traced(mask, tmp_path)
+    assert (filled(frame, mask.shape) == (mask == 1)).all()
+    assert (filled(dot, mask.shape) == (mask == 2)).all()
+    assert unseen == ""
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_outlines_of_random_blobs_are_right_but_for_a_few_edge_pixels(seed, tmp_path):
+    noise = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(48, 80)), 1 + seed / 3)
+    mask = np.digitize(noise, np.quantile(noise, [0.3, 0.6, 0.9])).astype(np.uint8)
+    for label, path in enumerate(traced(mask, tmp_path), start=1):
+        truth = mask == label
+        edge = ndimage.binary_dilation(truth) & ~ndimage.binary_erosion(truth)
+        wrong = filled(path, mask.shape) != truth
+        assert not (wrong & ~edge).any()
+        assert wrong.sum() <= 0.1 * edge.sum()
