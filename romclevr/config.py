@@ -8,17 +8,26 @@ from typing import Any, Self
 import yaml
 from pydantic import Field, model_validator
 
+from object_db.sources import BUILT_IN
 from question_gen.settings import PRESETS as QUESTION_PRESETS
 from question_gen.settings import QuestionSettings
 from scene_gen.lights import LightSettings
+from scene_gen.looks import LookSettings
 from scene_gen.rendering.settings import RenderSettings
+from scene_gen.rig_file import read_rig
 from scene_gen.settings import SceneSettings
 from vqa_core.dataset import MANIFEST_FILE, Dataset
 from vqa_core.errors import UserError, suggest
 from vqa_core.files import read_yaml
 from vqa_core.settings import Settings, VisibilitySettings, plain_key, with_plain_keys
 
-BUILT_IN_OBJECTS = ("starter", "ycb")
+_PATH_SETTINGS = (
+    ("objects",),
+    ("scene", "rig"),
+    ("scene", "fixture", "mesh"),
+    ("looks", "ground_textures"),
+    ("looks", "environments"),
+)
 
 _SCENE_PRESETS: dict[str, dict[str, Any]] = {
     "strict": {},
@@ -54,6 +63,7 @@ class Config(Settings):
     scene: SceneSettings = SceneSettings()
     visibility: VisibilitySettings = VisibilitySettings()
     lights: LightSettings = LightSettings()
+    looks: LookSettings = LookSettings()
     render: RenderSettings = RenderSettings()
     questions: QuestionSettings = QuestionSettings()
 
@@ -61,18 +71,37 @@ class Config(Settings):
 def load_config(
     file: str | Path | None = None, *, preset: str | None = None, overrides: dict[str, Any] | None = None
 ) -> Config:
-    """`file` is YAML, or the dataset.json of a dataset whose settings to reuse. `overrides` has its form."""
-    from_file = _read(Path(file)) if file else {}
-    values = _merged(from_file, overrides or {})
+    """`file` is YAML, or the dataset.json of a dataset whose settings to reuse. `overrides` has its form.
+
+    A path in the file is relative to the file, and one in `overrides` to the working folder.
+    """
+    from_file = _with_full_paths(_read(Path(file)), Path(file).parent) if file else {}
+    values = _merged(from_file, _with_full_paths(overrides or {}, Path()))
+    if isinstance(scene := values.get("scene"), dict) and isinstance(scene.get("rig"), str):
+        rig = read_rig(Path(scene["rig"]))
+        own_size = {"render": {"resolution": max(camera.width for camera in rig.cameras)}}
+        values = _merged(own_size, values | {"scene": scene | {"rig": rig}})
     name = plain_key(preset or values.get("preset", "strict"))
     if name not in _SCENE_PRESETS:
         raise UserError(f"Unknown preset '{name}'. {suggest(name, _SCENE_PRESETS)}")
     defaults = {"scene": _SCENE_PRESETS[name], "questions": QUESTION_PRESETS[name]}
     source = str(file) if file and not overrides else f"{file}, or an option" if file else "Option"
-    config = Config.parse(_merged(_merged(defaults, values), {"preset": name}), source)
-    if config.objects.lower() in BUILT_IN_OBJECTS:
-        return config.model_copy(update={"objects": config.objects.lower()})
-    return config.model_copy(update={"objects": str(Path(config.objects).expanduser().resolve())})
+    return Config.parse(_merged(_merged(defaults, values), {"preset": name}), source)
+
+
+def _with_full_paths(values: dict[str, Any], folder: Path, within: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A copy with plain keys, in which each setting that is a path no longer depends on `folder`."""
+    values = with_plain_keys(values)
+    for key, value in values.items():
+        where = (*within, key)
+        if isinstance(value, dict):
+            if any(path[: len(where)] == where for path in _PATH_SETTINGS):
+                values[key] = _with_full_paths(value, folder, where)
+        elif where == ("objects",) and str(value).lower() in BUILT_IN:
+            values[key] = value.lower()
+        elif where in _PATH_SETTINGS and isinstance(value, str | Path):
+            values[key] = str((folder / Path(value).expanduser()).resolve())
+    return values
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -101,7 +130,7 @@ def _yaml_lines(settings: Settings) -> Iterator[str]:
     plain = settings.model_dump(mode="json")
     for name, field in type(settings).model_fields.items():
         value = getattr(settings, name)
-        if isinstance(value, Settings):
+        if isinstance(field.default, Settings):
             yield ""
             yield from _comment(field.description or value.__doc__)
             yield f"{name}:"

@@ -1,19 +1,27 @@
-"""What follows the scenes: questions, their audit, and the gallery."""
+"""What follows the scenes: questions, their audit, and the gallery. The caller holds the dataset's lock."""
 
+from question_gen.audit import headline
+from question_gen.generate import copy_questions, write_questions
+from romclevr.gallery import page_path, write_gallery
+from romclevr.gallery.audit import needs_audit, stored_audit, write_audit
 from vqa_core.dataset import Dataset
 
 
 def finish(dataset: Dataset, workers: int) -> None:
-    """The caller holds the dataset's lock."""
-    from question_gen.generate import write_questions
-
     write_questions(dataset, workers=workers)
+    write_audit(dataset)
+    write_gallery(dataset)
+
+
+def finish_rendered(source: Dataset, rendered: Dataset) -> None:
+    if not rendered.root.samefile(source.root):
+        copy_questions(source, rendered)
+    if needs_audit(rendered):
+        write_audit(rendered)
+    write_gallery(rendered)
 
 
 def summary(dataset: Dataset) -> list[str]:
     """The lines that `generate` ends with."""
-    return [f"{sum(dataset.manifest['scenes'].values())} scenes in {dataset.root}"]
-
-
-def finish_rendered(source: Dataset, rendered: Dataset) -> None:
-    pass
+    report = stored_audit(dataset)
+    return [*(headline(report) if report else []), f"Gallery: {page_path(dataset).resolve().as_uri()}"]

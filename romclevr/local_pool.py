@@ -56,7 +56,7 @@ def gave_up(item: str, error: BaseException) -> UserError:
 def run_locally(
     start: Callable[[int], Task[Result_co]], items: Iterator[str], workers: int
 ) -> Generator[Result_co, None, None]:
-    """The task's result for each item, in any order. `start(worker_index)` is pickled, and run in each worker."""
+    """Each item's result, in any order. `start(worker_index)` is pickled, and makes each worker's task."""
     events: SimpleQueue[tuple[_Worker, Any]] = SimpleQueue()
     busy: set[_Worker] = set()
     try:

@@ -1,5 +1,6 @@
 """Makes dataset.json, and keeps a run from mixing its scenes with those of other settings or objects."""
 
+import copy
 import hashlib
 import os
 import platform
@@ -14,6 +15,9 @@ import orjson
 from object_db.catalog import Model
 from romclevr.config import Config
 from romclevr.schedule import split_sizes
+from scene_gen.fixture import PlacedFixture
+from scene_gen.looks import list_files
+from scene_gen.stage import Stage
 from vqa_core.dataset import FORMAT_VERSION, MANIFEST_FILE, Dataset
 from vqa_core.errors import UserError
 from vqa_core.files import PARTIAL_SUFFIX, write_json
@@ -38,24 +42,31 @@ def model_entry(model: Model) -> ModelEntry:
     }
 
 
-def new_manifest(
-    config: Config, models: list[Model], taxonomy: Taxonomy, scenes: int, images: bool
-) -> Manifest:
-    entries = [model_entry(model) for model in models]
-    settings = config.model_dump(mode="json")
-    decisive = [[settings[name] for name in ("seed", "scene", "visibility", "lights")], entries]
-    return {
+def new_manifest(config: Config, stage: Stage, taxonomy: Taxonomy, scenes: int, images: bool) -> Manifest:
+    manifest: Manifest = {
         "format_version": FORMAT_VERSION,
         "seed": config.seed,
         "scenes": split_sizes(config.splits, scenes),
         "images": images,
         "objects": config.objects,
-        "config": settings,
-        "fingerprint": hashlib.sha256(orjson.dumps(decisive, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16],
+        "config": config.model_dump(mode="json"),
+        "fingerprint": "",
         "versions": {"python": platform.python_version(), **dict(_installed_versions())},
         "taxonomy": taxonomy,
-        "models": entries,
+        "models": [model_entry(model) for model in stage.models],
+        "assets": asset_hashes(config, stage.fixture),
     }
+    decisive = _facts(manifest, free={"preset", "splits", "render", "questions", "images"})
+    manifest["fingerprint"] = hashlib.sha256(orjson.dumps(decisive, option=orjson.OPT_SORT_KEYS)).hexdigest()[
+        :16
+    ]
+    return manifest
+
+
+def asset_hashes(config: Config, fixture: PlacedFixture | None) -> dict[str, dict[str, str]]:
+    return list_files(config.looks) | (
+        {"fixture": {fixture.model.name: fixture.model.sha256}} if fixture else {}
+    )
 
 
 def _installed_versions() -> Iterator[tuple[str, str]]:
@@ -74,7 +85,7 @@ def existing_dataset(root: Path) -> Dataset | None:
         return Dataset(root)
     if others := [name for name in names if name != WORK_FOLDER and not name.endswith(PARTIAL_SUFFIX)]:
         raise UserError(
-            f"{root} is not a dataset, and holds other files ({min(others)}). Name a new or empty folder."
+            f"{root} is no dataset, and holds other files ({min(others)}). Name a new or empty folder."
         )
     return None
 
@@ -98,11 +109,11 @@ def adopt(root: Path, manifest: Manifest) -> None:
 
 
 def _continued(dataset: Dataset, wanted: Manifest) -> Manifest:
-    """The manifest under which `dataset` goes on as `wanted`. It may gain scenes and images, and nothing else."""
+    """The manifest under which `dataset` goes on as `wanted`. It may gain only scenes and images."""
     old = dataset.manifest
     # Parsing fills in any setting that is newer than the dataset.
     stored: Manifest = {**old, "config": stored_config(dataset).model_dump(mode="json")}
-    free = {"objects", "images", "render"} if wanted["images"] and not old["images"] else {"objects"}
+    free = {"images", "render"} if wanted["images"] and not old["images"] else set()
     differences = list(_differences(_facts(stored, free), _facts(wanted, free)))
     if differences:
         more = len(differences) - _MOST_DIFFERENCES_SHOWN
@@ -122,11 +133,15 @@ def _continued(dataset: Dataset, wanted: Manifest) -> Manifest:
 
 
 def _facts(manifest: Manifest, free: set[str]) -> dict[str, Any]:
-    """What must stay the same. The models matter, and not where their database lies."""
+    """What must stay the same. The contents of files matter, and not where they lie."""
+    config = copy.deepcopy(manifest["config"])
+    del config["objects"], config["looks"]["ground_textures"], config["looks"]["environments"]
+    (config["scene"]["fixture"] or {}).pop("mesh", None)
     facts = {
-        **manifest["config"],
+        **config,
         "images": manifest["images"],
         "models": {model["model"]: model for model in manifest["models"]},
+        "assets": manifest.get("assets", {}),
     }
     return {name: value for name, value in facts.items() if name not in free}
 
@@ -139,5 +154,7 @@ def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
                 yield from _differences(old[key], new[key], path)
             else:
                 yield f"{path}: only in {'the dataset' if key in old else 'this run'}"
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        yield from _differences(dict(enumerate(old, 1)), dict(enumerate(new, 1)), name)
     elif old != new:
         yield f"{name}: {orjson.dumps(old).decode()} in the dataset, {orjson.dumps(new).decode()} in this run"

@@ -7,7 +7,6 @@ from pathlib import Path
 from object_db.sources import open_objects
 from romclevr.config import Config, load_config
 from romclevr.dispatch import complete_scenes, worker_count
-from romclevr.finishing import finish
 from romclevr.manifest import adopt, existing_dataset, new_manifest
 from romclevr.scene_task import Compute, Job
 from romclevr.schedule import MOST_SCENES, Shard, scene_order
@@ -48,7 +47,7 @@ def generate(
 
     catalog = open_objects(config.objects)
     stage = fit_stage(catalog, config.scene, config.visibility)
-    manifest = new_manifest(config, stage.models, catalog.taxonomy, scenes or held or DEFAULT_SCENES, images)
+    manifest = new_manifest(config, stage, catalog.taxonomy, scenes or held or DEFAULT_SCENES, images)
     if existing is None:
         _check_supported(config, stage, manifest, questions)
     elif scenes and scenes < held:
@@ -61,6 +60,8 @@ def generate(
             job, part.pick(scene_order(config.splits, total)), part.size(total), workers, compute.cluster
         )
         if questions and share is None:
+            from romclevr.finishing import finish  # slow to import, and a shard has no use for it
+
             finish(dataset, workers)
     return dataset
 

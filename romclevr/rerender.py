@@ -5,9 +5,10 @@ from pathlib import Path
 from romclevr.config import Config, load_config
 from romclevr.dispatch import complete_scenes, worker_count
 from romclevr.finishing import finish_rendered
-from romclevr.manifest import adopt, existing_dataset, stored_config
+from romclevr.manifest import adopt, asset_hashes, existing_dataset, stored_config
 from romclevr.scene_task import Compute, Job, open_catalog
 from romclevr.schedule import scene_order, split_sizes
+from scene_gen.fixture import load_fixture
 from vqa_core.dataset import MANIFEST_FILE, Dataset
 from vqa_core.errors import UserError
 from vqa_core.locks import dataset_lock
@@ -39,6 +40,7 @@ def render(
     in_place = root.resolve() == source.root.resolve()
     _refuse_to_replace_images(source if in_place else existing_dataset(root), source, config)
     open_catalog(config.objects, source)
+    _require_same_assets(source, config)
     workers = worker_count(compute, images=True)
 
     held = sum(source.manifest["scenes"].values())
@@ -68,6 +70,15 @@ def render(
             adopt(root, manifest)
         finish_rendered(source, Dataset(root))
     return Dataset(root)
+
+
+def _require_same_assets(source: Dataset, config: Config) -> None:
+    found = asset_hashes(config, load_fixture(config.scene.fixture) if config.scene.fixture else None)
+    for kind, hashes in source.manifest.get("assets", {}).items():
+        if changed := [name for name in hashes if found.get(kind, {}).get(name) != hashes[name]]:
+            raise UserError(
+                f"{kind}: {changed[0]} has changed or gone since {source.root} was made. Restore it."
+            )
 
 
 def _refuse_to_replace_images(target: Dataset | None, source: Dataset, config: Config) -> None:

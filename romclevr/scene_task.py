@@ -14,16 +14,19 @@ from object_db.sources import open_objects
 from romclevr import scene_files
 from romclevr.manifest import stored_config
 from romclevr.scene_files import Problem
+from scene_gen.fixture import load_fixture
+from scene_gen.looks import with_full_paths, with_looks, with_sensor_noise
 from scene_gen.rendering import Backend, Renderer
 from scene_gen.rendering.settings import RenderSettings
-from scene_gen.sampler import SceneSampler
+from scene_gen.rig import image_sizes
+from scene_gen.sampler import SceneSampler, scene_rng
 from scene_gen.shapes import load_shape
 from scene_gen.stage import Stage
 from scene_gen.visibility import View, observe
 from vqa_core.cameras import resized
 from vqa_core.dataset import LABELS_FILE, SCENE_FILE, Dataset, image_file, split_and_index
 from vqa_core.errors import UserError
-from vqa_core.records import Scene
+from vqa_core.records import SPLITS, Scene
 
 LOG_FOLDER = "logs"
 
@@ -86,10 +89,12 @@ class SceneMaker:
         self._dataset = Dataset(job.root)
         self._config = stored_config(self._dataset)
         self._catalog = open_catalog(job.objects, self._dataset)
+        self._fixture = load_fixture(self._config.scene.fixture) if self._config.scene.fixture else None
         self._source: Dataset | SceneSampler
         if isinstance(job.source, Stage):
             # On a cluster, this machine's copy of the models may lie elsewhere.
-            stage = replace(job.source, models=[self._catalog.models[m.name] for m in job.source.models])
+            models = [self._catalog.models[model.name] for model in job.source.models]
+            stage = replace(job.source, models=models, fixture=self._fixture)
             self._source = SceneSampler(
                 stage, self._config.scene, self._config.visibility, self._config.lights
             )
@@ -123,16 +128,22 @@ class SceneMaker:
 
     def _obtain(self, scene_id: str) -> tuple[Scene, list[View]]:
         if isinstance(self._source, SceneSampler):
-            return self._source.sample(self._config.seed, *split_and_index(scene_id))
+            seed, (split, index) = self._config.seed, split_and_index(scene_id)
+            sampled, views = self._source.sample(seed, split, index)
+            rng = scene_rng("looks", [seed, SPLITS.index(split), index])
+            return with_looks(
+                sampled, self._config.looks, self._dataset.manifest.get("assets", {}), rng
+            ), views
         scene = scene_files.read_sound_scene(self._source, scene_id)
         if isinstance(scene, Problem):
             raise UserError(f"{scene}. Run `romclevr generate` on {self._source.root} again to repair it.")
         return scene, []
 
     def _at_output_size(self, scene: Scene, views: list[View]) -> tuple[Scene, list[View]]:
-        size = self._job.render.resolution
-        if any(camera["width"] != size for camera in scene["cameras"]):
-            scene = {**scene, "cameras": [resized(camera, size, size) for camera in scene["cameras"]]}
+        sizes = image_sizes(self._config.scene, self._job.render.resolution)
+        if sizes != [(camera["width"], camera["height"]) for camera in scene["cameras"]]:
+            cameras = [resized(camera, *size) for camera, size in zip(scene["cameras"], sizes, strict=True)]
+            scene = {**scene, "cameras": cameras}
             views = self._observe(scene)
             scene["objects"] = [
                 {**item, "boxes_2d": [view.box_2d(index) for view in views]}
@@ -144,7 +155,10 @@ class SceneMaker:
         models = [self._catalog.models[item["model"]] for item in scene["objects"]]
         shapes = [load_shape(model.mesh_path, model.sha256) for model in models]
         poses = [np.array(item["object_to_world"]) for item in scene["objects"]]
-        return [observe(camera, shapes, poses) for camera in scene["cameras"]]
+        return [
+            observe(camera, self._fixture, list(zip(shapes, poses, strict=True)))
+            for camera in scene["cameras"]
+        ]
 
     def _pictures(self, scene: Scene, views: list[View], names: set[str]) -> dict[str, bytes]:
         """The labels and images of those file names."""
@@ -152,8 +166,10 @@ class SceneMaker:
         if LABELS_FILE in names:
             files[LABELS_FILE] = scene_files.encode_labels(scene, views or self._observe(scene))
         if names - {LABELS_FILE}:
-            for view, pixels in enumerate(self._started_renderer().render(scene)):
+            images = self._started_renderer().render(with_full_paths(scene, self._config.looks))
+            for view, clean in enumerate(images):
                 if image_file(view) in names:
+                    pixels = with_sensor_noise(clean, scene["sensor"], view) if "sensor" in scene else clean
                     files[image_file(view)] = scene_files.encode_image(
                         scene, view, self._job.render.quality, pixels
                     )
@@ -165,8 +181,9 @@ class SceneMaker:
                 self._job.root / LOG_FOLDER / f"blender-{socket.gethostname()}-{self._worker_index}.log"
             )
             log_path.parent.mkdir(exist_ok=True)
+            fixtures = {self._fixture.model.name: self._fixture.model} if self._fixture else {}
             self._renderer = Renderer(
-                self._catalog,
+                replace(self._catalog, models=self._catalog.models | fixtures),
                 self._job.render,
                 self._job.backend,
                 threads=self._threads,

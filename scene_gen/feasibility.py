@@ -28,24 +28,30 @@ def check_feasible(sampler: SceneSampler) -> None:
                 if failures.total() == _MOST_ATTEMPTS or time.monotonic() > deadline:
                     rule = failures.most_common(1)[0][0]
                     raise UserError(
-                        f"No {split} scene of {count} objects could be laid out in {failures.total()} attempts. "
+                        f"No {split} scene of {count} objects could be laid out in {failures.total()} tries. "
                         f"The rule that failed: {rule.value}. {_cure(rule, sampler, split)}"
                     )
 
 
 def _cure(rule: Rule, sampler: SceneSampler, split: str) -> str:
-    settings, stage = sampler.settings, sampler.stage
+    settings, floor = sampler.settings, sampler.stage.floor
+    elevation = f"scene.cameras.elevation_degrees (now {settings.cameras.elevation_degrees:g})"
     if rule is Rule.ROOM:
-        return f"Lower scene.max_objects, or raise scene.stage_radius (now {stage.radius} m)."
-    if rule is Rule.SEEN:
-        return (
-            f"Lower scene.max_objects or visibility.seen_from (now {sampler.visibility.seen_from} pixels), "
-            "or raise scene.cameras.elevation_degrees."
+        area = (
+            "widen scene.workspace" if floor.outline else f"raise scene.stage_radius (now {floor.radius} m)"
         )
-    heights = [100 * model.size[2] for model in stage.models_for(split)]
+        return f"Lower scene.max_objects, or {area}."
+    if rule is Rule.SEEN:
+        cameras = (
+            "see what the cameras cover with `romclevr preview`" if settings.rig else f"raise {elevation}"
+        )
+        pixels = sampler.visibility.seen_from
+        return f"Lower scene.max_objects or visibility.seen_from (now {pixels} pixels), or {cameras}."
+    heights = [100 * model.size[2] for model in sampler.stage.models_for(split)]
+    cameras = "a steep camera hides little" if settings.rig else f"so does lowering {elevation}"
     return (
-        f"{settings.views_that_hide} views must each hide one, and that takes a model tall and wide enough to "
-        f"cover another; these are {min(heights):.1f} to {max(heights):.1f} cm tall. Add larger or smaller "
-        f"models, raise scene.min_objects, lower scene.cameras.elevation_degrees (now "
-        f"{settings.cameras.elevation_degrees:g}), or lower scene.hiding_views (0 leaves occlusion to chance)."
+        f"{settings.views_that_hide} of the {settings.views} views must each hide one, which takes a model "
+        f"tall and wide enough to cover another; these are {min(heights):.1f} to {max(heights):.1f} cm tall. "
+        f"Adding larger or smaller models helps; {cameras}. Or raise scene.min_objects, lower "
+        "scene.hiding_views, or set scene.occlusion to natural."
     )

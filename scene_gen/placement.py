@@ -10,9 +10,11 @@ from enum import Enum
 
 import numpy as np
 
+from scene_gen.floor import Floor
 from scene_gen.rig import stage_radius_at
 from scene_gen.settings import SceneSettings
-from scene_gen.shapes import Shape, upright_pose
+from scene_gen.shapes import POSE_DECIMALS, Shape
+from scene_gen.stances import Stance
 from scene_gen.visibility import Silhouette, View
 from vqa_core.settings import VisibilitySettings
 
@@ -44,14 +46,15 @@ class Layout:
     def __init__(
         self,
         views: list[View],
-        radius: float,
+        floor: Floor,
         settings: SceneSettings,
         visibility: VisibilitySettings,
         rng: np.random.Generator,
     ) -> None:
         self.views = views
         self.poses: list[np.ndarray] = []
-        self._radius = radius
+        self._floor = floor
+        self._spots: list[np.ndarray] = []  # relative to the floor's centre, like every spot here
         self._settings = settings
         self._visibility = visibility
         self._rng = rng
@@ -63,11 +66,13 @@ class Layout:
         for view in views:
             view.clear()
 
-    def arrange(self, shapes: list[Shape]) -> Rule | None:
-        """Place the shapes, which come bulkiest first. Returns the rule that could not be met, if any."""
-        for shape in shapes:
-            extent = (shape.footprint @ _UNIT_VECTORS).max(axis=0)  # (360,): its reach in each direction
-            if not self._hide(shape, extent) and (failed := self._place_freely(shape, extent)):
+    def arrange(self, stances: list[Stance]) -> Rule | None:
+        """Place the objects, which come bulkiest first. Returns the rule that could not be met, if any."""
+        for stance in stances:
+            if stance.rested.height > self._floor.headroom:
+                return Rule.ROOM
+            extent = (stance.rested.footprint @ _UNIT_VECTORS).max(axis=0)  # (360,): its reach each way
+            if not self._hide(stance, extent) and (failed := self._place_freely(stance, extent)):
                 return failed
         visible = np.array([view.visible_pixels for view in self.views])
         too_few = (visible < self._visibility.hidden_below).any(axis=1)
@@ -83,26 +88,26 @@ class Layout:
         # The rule comes before the wish: one first hidden object outweighs any number of further ones.
         return lacking + len(self.views) * (self._hidden == 0)
 
-    def _hide(self, shape: Shape, extent: np.ndarray) -> bool:
+    def _hide(self, stance: Stance, extent: np.ndarray) -> bool:
         wanted = self._wanted()
         if not self.poses or not wanted.any():
             return False
-        spots, yaws = self._clear_poses(shape, extent, self._shadow_spots(wanted, extent.max()))
-        scores = self._likely_hidden(shape, spots, yaws) @ wanted
+        spots, yaws = self._clear_poses(stance.rested, extent, self._shadow_spots(wanted, extent.max()))
+        scores = self._likely_hidden(stance.rested, spots, yaws) @ wanted
         for best in np.argsort(-scores, kind="stable")[:_POSES_CAST]:
-            if scores[best] > 0 and self._try(shape, extent, spots[best], yaws[best], wanted > 0):
+            if scores[best] > 0 and self._try(stance, extent, spots[best], yaws[best], wanted > 0):
                 return True
         return False
 
-    def _place_freely(self, shape: Shape, extent: np.ndarray) -> Rule | None:
-        spread = self._radius - extent.min()
+    def _place_freely(self, stance: Stance, extent: np.ndarray) -> Rule | None:
+        spread = self._floor.radius - extent.min()
         failed = Rule.ROOM
         for _ in range(_FREE_BATCHES):
             bearings = self._rng.integers(360, size=_FREE_POSES)
             spots = (_UNIT_VECTORS[:, bearings] * spread * np.sqrt(self._rng.random(_FREE_POSES))).T
-            spots, yaws = self._clear_poses(shape, extent, spots)
+            spots, yaws = self._clear_poses(stance.rested, extent, spots)
             for spot, yaw in zip(spots[:_POSES_CAST], yaws, strict=False):
-                if self._try(shape, extent, spot, yaw):
+                if self._try(stance, extent, spot, yaw):
                     return None
                 failed = Rule.SEEN
         return failed
@@ -113,9 +118,11 @@ class Layout:
         heights = np.array(self._heights)
         occluders = rng.choice(len(heights), _SHADOW_POSES, p=heights / heights.sum())
         views = rng.choice(len(wanted), _SHADOW_POSES, p=wanted / wanted.sum())
-        centers = np.array(self.poses)[occluders, :2, 3]
-        away = centers - np.array([view.position[:2] for view in self.views])[views]
-        away /= np.linalg.norm(away, axis=1, keepdims=True)
+        centers = np.array(self._spots)[occluders]
+        away = centers - np.array([(view.position - self._floor.center)[:2] for view in self.views])[views]
+        away /= (
+            np.linalg.norm(away, axis=1, keepdims=True) + np.finfo(float).tiny
+        )  # 0 under an overhead camera
         widths = (self._reaches + self._reaches[:, _OPPOSITE]).mean(axis=1)[occluders]
         along = rng.uniform(widths / 4, widths / 2 + own_reach + 1.5 * heights[occluders])
         aside = rng.normal(0, widths / 6)
@@ -127,20 +134,23 @@ class Layout:
         """The spots (K, 2), each with a random yaw in degrees, where the object is on the stage and apart."""
         yaws = self._rng.integers(360, size=len(spots))
         reaches = _reaches(extent, spots, yaws)
-        radius = stage_radius_at(shape.height, self._radius, self._settings.cameras)
-        on_stage = reaches.max(axis=1) <= radius * np.cos(np.pi / len(_TEST_DEGREES))
         # Two convex outlines are apart if, along some direction, one ends before the other begins.
         overlaps = (reaches[:, None, _OPPOSITE] + self._reaches).min(axis=2)  # (K, objects)
-        clear = on_stage & (overlaps <= -_GAP_IN_RADII * self._radius).all(axis=1)
+        clear = (overlaps <= -_GAP_IN_RADII * self._floor.radius).all(axis=1)
+        if self._floor.outline is None:
+            radius = stage_radius_at(shape.height, self._floor.radius, self._settings.cameras)
+            clear &= reaches.max(axis=1) <= radius * np.cos(np.pi / len(_TEST_DEGREES))
+        else:
+            clear[clear] = self._floor.holds(_corners(reaches[clear]))
         return spots[clear], yaws[clear]
 
     def _likely_hidden(self, shape: Shape, spots: np.ndarray, yaws: np.ndarray) -> np.ndarray:
         """(K, views): 1 where the pose seems hidden, less if a sliver shows, and 0 if it is seen nowhere."""
         cos, sin = _UNIT_VECTORS[:, yaws, None]
         x, y, z = shape.probes.T
-        points = np.stack(
-            np.broadcast_arrays(cos * x - sin * y + spots[:, :1], sin * x + cos * y + spots[:, 1:], z, 1.0)
-        ).reshape(4, -1)
+        spots = spots + self._floor.center[:2]
+        xs, ys = cos * x - sin * y + spots[:, :1], sin * x + cos * y + spots[:, 1:]
+        points = np.stack(np.broadcast_arrays(xs, ys, z + self._floor.center[2], 1.0)).reshape(4, -1)
         # A convex body's mean outline is a quarter of its surface; hollow ones show less.
         outline_area = min(shape.surface_area / 4, shape.prism_outline_area)
         shown = np.empty((len(spots), len(self.views)))
@@ -157,11 +167,17 @@ class Layout:
         return hidden * seen * (1 - shown / limits.hidden_below / 4)
 
     def _try(
-        self, shape: Shape, extent: np.ndarray, spot: np.ndarray, yaw: int, hide_in: np.ndarray | None = None
+        self,
+        stance: Stance,
+        extent: np.ndarray,
+        spot: np.ndarray,
+        yaw: int,
+        hide_in: np.ndarray | None = None,
     ) -> bool:
         """Keep the pose if every object stays seen and, given `hide_in` (views,), one of those hides it."""
-        pose = upright_pose(spot[0], spot[1], _DEGREES[yaw])
-        silhouettes = [view.cast(shape, pose) for view in self.views]
+        x, y, z = self._floor.center
+        pose = stance.pose(x + spot[0], y + spot[1], z, _DEGREES[yaw])
+        silhouettes = [view.cast(stance.body, pose) for view in self.views]
         visible = np.array([v.visible_pixels_with(s) for v, s in zip(self.views, silhouettes, strict=True)])
         if visible.max(axis=0).min() < self._visibility.seen_from:
             return False
@@ -172,7 +188,8 @@ class Layout:
             view.add(silhouette)
         self._hidden = hidden.sum(axis=1)
         self.poses.append(pose)
-        self._heights.append(shape.height)
+        self._spots.append(spot.round(POSE_DECIMALS))
+        self._heights.append(stance.rested.height)
         self._reaches = np.concatenate([self._reaches, _reaches(extent, spot[None], np.array([yaw]))])
         return True
 
@@ -187,3 +204,11 @@ class Layout:
 def _reaches(extent: np.ndarray, spots: np.ndarray, yaws: np.ndarray) -> np.ndarray:
     """(K, D): how far from the stage's centre the footprint reaches along each direction, in each pose."""
     return spots @ _TEST_DIRECTIONS + extent[(_TEST_DEGREES - yaws[:, None]) % 360]
+
+
+def _corners(reaches: np.ndarray) -> np.ndarray:
+    """(K, D, 2): the polygons that those reaches (K, D) enclose, each a hair larger than its footprint."""
+    step = _DEGREES[_TEST_DEGREES[1]]
+    along_edge = (np.roll(reaches, -1, axis=1) - reaches * np.cos(step)) / np.sin(step)
+    normals = _TEST_DIRECTIONS.T
+    return reaches[..., None] * normals + along_edge[..., None] * normals[:, ::-1] * [-1, 1]

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from math import isqrt
 
 import numpy as np
 
-from object_db.catalog import Model
 from scene_gen.lights import LightSettings, sample_lighting
 from scene_gen.placement import Layout, Rule
-from scene_gen.rig import ring_camera
+from scene_gen.rig import grid_cameras
 from scene_gen.selection import ModelPool
 from scene_gen.settings import SceneSettings
-from scene_gen.shapes import load_shape, transformed
+from scene_gen.shapes import transformed
 from scene_gen.stage import Stage
+from scene_gen.stances import Stance, any_stable, upright
 from scene_gen.visibility import View
 from vqa_core.dataset import make_scene_id
 from vqa_core.errors import UserError
@@ -25,7 +24,12 @@ from vqa_core.settings import VisibilitySettings
 _MOST_ATTEMPTS = 10_000
 _DECIMALS = 6
 
-Attempt = tuple[list[Model], Layout, Rule | None]
+Attempt = tuple[list[Stance], Layout, Rule | None]
+
+
+def scene_rng(purpose: str, key: list[int]) -> np.random.Generator:
+    """Each purpose has a stream of its own, so that changing the looks leaves the layout as it is."""
+    return np.random.default_rng([("contents", "layout", "looks").index(purpose), *key])
 
 
 class SceneSampler:
@@ -41,12 +45,12 @@ class SceneSampler:
     def sample(self, seed: int, split: str, index: int) -> tuple[Scene, list[View]]:
         """The scene, with cameras on the counting grid, and what each of them sees."""
         key = [seed, SPLITS.index(split), index]
-        rng = np.random.default_rng([0, *key])
+        rng = scene_rng("contents", key)
         count = int(rng.integers(self.settings.min_objects, self.settings.max_objects + 1))
         failures: Counter[Rule] = Counter()
-        for models, layout, failed in self.attempts(split, count, key):
+        for stances, layout, failed in self.attempts(split, count, key):
             if failed is None:
-                return self._record(make_scene_id(split, index), split, models, layout, rng)
+                return self._record(make_scene_id(split, index), split, stances, layout, rng)
             failures[failed] += 1
             if failures.total() == _MOST_ATTEMPTS:
                 break
@@ -58,22 +62,23 @@ class SceneSampler:
     def attempts(self, split: str, count: int, key: list[int]) -> Iterator[Attempt]:
         """Endless layouts of `count` objects, each with newly drawn models, and the rule that it failed."""
         stage, settings = self.stage, self.settings
-        rng = np.random.default_rng([1, *key])
-        grid_across = isqrt(self.visibility.grid_pixels)
-        views = [
-            View(ring_camera(settings.cameras, (stage.radius, stage.height), grid_across, view, rng))
-            for view in range(settings.cameras.views)
-        ]
+        rng = scene_rng("layout", key)
+        cameras = grid_cameras(settings, stage.floor, stage.height, self.visibility.grid_pixels, rng)
+        views = [View(camera, stage.fixture) for camera in cameras]
         while True:
-            models = sorted(self._pools[split].draw(count, rng), key=_bulk, reverse=True)
-            layout = Layout(views, stage.radius, settings, self.visibility, rng)
-            yield models, layout, layout.arrange([load_shape(m.mesh_path, m.sha256) for m in models])
+            models = self._pools[split].draw(count, rng)
+            stances = [
+                upright(model) if settings.poses == "upright" else any_stable(model, rng) for model in models
+            ]
+            stances.sort(key=_bulk, reverse=True)
+            layout = Layout(views, stage.floor, settings, self.visibility, rng)
+            yield stances, layout, layout.arrange(stances)
 
     def _record(
-        self, scene_id: str, split: str, models: list[Model], layout: Layout, rng: np.random.Generator
+        self, scene_id: str, split: str, stances: list[Stance], layout: Layout, rng: np.random.Generator
     ) -> tuple[Scene, list[View]]:
         # Placement went by size, which an object's index must not give away.
-        order = rng.permutation(len(models))
+        order = rng.permutation(len(stances))
         views = layout.views
         for view in views:
             silhouettes = view.silhouettes
@@ -81,12 +86,16 @@ class SceneSampler:
             for placed in order:
                 view.add(silhouettes[placed])
         objects = [
-            _describe(models[placed], layout.poses[placed], i, views) for i, placed in enumerate(order)
+            _describe(stances[placed], layout.poses[placed], i, views) for i, placed in enumerate(order)
         ]
         clear, unclear = relation_tables(
             [item["box"] for item in objects], views[0].camera, self.settings.relation_margin
         )
-        lights, ground = sample_lighting(self._lights, self.stage.radius, rng)
+        lights, ground = sample_lighting(self._lights, self.stage.floor.radius, rng)
+        for light in lights:
+            if light["type"] == "spot":
+                for key in ("position", "target"):
+                    light[key] = np.add(light[key], self.stage.floor.center).round(_DECIMALS).tolist()
         scene: Scene = {
             "scene_id": scene_id,
             "split": split,
@@ -97,18 +106,21 @@ class SceneSampler:
             "relationships": clear,
             "unclear_relationships": unclear,
         }
+        if fixture := self.stage.fixture:
+            scene["fixture"] = {"model": fixture.model.name, "object_to_world": fixture.pose.tolist()}
         return scene, views
 
 
-def _bulk(model: Model) -> float:
+def _bulk(stance: Stance) -> float:
     """Tall objects go down early because they hide others, and wide ones while there is still room."""
-    width, length = sorted(model.size[:2])
-    return length * (width + 2 * model.size[2])
+    width, length = sorted(stance.size[:2])
+    return length * (width + 2 * stance.size[2])
 
 
-def _describe(model: Model, pose: np.ndarray, index: int, views: list[View]) -> SceneObject:
+def _describe(stance: Stance, pose: np.ndarray, index: int, views: list[View]) -> SceneObject:
+    model = stance.model
     assert model.class_name is not None  # unlabelled models are not on the stage
-    corners = transformed(load_shape(model.mesh_path, model.sha256).prism, pose)
+    corners = transformed(stance.rested.prism, pose @ np.linalg.inv(stance.body_to_rested))
     low, high = corners.min(axis=0), corners.max(axis=0)
     box: Box = {
         "center": ((low + high) / 2).round(_DECIMALS).tolist(),

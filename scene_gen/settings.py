@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from scene_gen.cell import MOST_VIEWS, Fixture, Rig, Workspace
 from vqa_core.settings import Settings
 
 MOST_OBJECTS = 30
-MOST_VIEWS = 12
 
 
 class CameraSettings(Settings):
@@ -48,8 +48,18 @@ class SceneSettings(Settings):
     stage_radius: float | None = Field(None, gt=0, le=15)
     """Radius in metres of the disc that objects stand on. null fits it to the objects' sizes."""
     cameras: CameraSettings = CameraSettings()
+    rig: Rig | None = None
+    """The path of a YAML file of your own calibrated cameras, which take the ring's place."""
+    workspace: Workspace | None = None
+    """A rectangle in place of the disc, in metres: {x: [-0.3, 0.3], y: [-0.2, 0.2]}, and z on a shelf."""
+    fixture: Fixture | None = None
+    """A tote or a shelf: {mesh: tote.obj}, and optionally unit, up, position, angle_degrees and color."""
+    poses: Literal["upright", "stable"] = "upright"
+    """upright, or stable for any pose that an object can rest in."""
+    occlusion: Literal["forced", "natural"] = "forced"
+    """forced places objects to meet hiding_views. natural only measures what happens to be hidden."""
     hiding_views: int | Literal["all"] = 2
-    """At least this many views each hide an object: a number, or "all". 0 leaves occlusion to chance."""
+    """At least this many views each hide an object: a number, or "all"."""
     hidden_per_view: int = Field(1, ge=1, le=MOST_OBJECTS)
     """Placement tries to hide this many objects in each of those views. One is guaranteed."""
     hidden_for_any_reason: bool = False
@@ -62,18 +72,26 @@ class SceneSettings(Settings):
     """Likewise for classes in a colour: [{class_name: cup, color: red}]."""
 
     @property
+    def views(self) -> int:
+        return len(self.rig.cameras) if self.rig else self.cameras.views
+
+    @property
     def views_that_hide(self) -> int:
-        return self.cameras.views if self.hiding_views == "all" else self.hiding_views
+        if self.occlusion == "natural":
+            return 0
+        return self.views if self.hiding_views == "all" else self.hiding_views
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        views = self.cameras.views
+        natural = "set occlusion to natural"
         if self.min_objects > self.max_objects:
             raise ValueError(f"min_objects ({self.min_objects}) exceeds max_objects ({self.max_objects})")
-        if not 0 <= self.views_that_hide <= views:
-            raise ValueError(f"hiding_views ({self.hiding_views}) must be from 0 to cameras.views ({views})")
-        if self.views_that_hide and views == 1:
-            raise ValueError("an object that the only view hides is never seen: set hiding_views to 0")
-        if self.views_that_hide and self.min_objects == 1:
-            raise ValueError("a lone object cannot be hidden: raise min_objects, or set hiding_views to 0")
+        if self.views_that_hide and self.views == 1:
+            raise ValueError(f"an object that the only view hides is never seen: {natural}")
+        if not 0 <= self.views_that_hide <= self.views:
+            raise ValueError(f"hiding_views ({self.hiding_views}) must be from 0 to the {self.views} views")
+        if self.views_that_hide and self.min_objects == 1 and not self.fixture:
+            raise ValueError(f"a lone object cannot be hidden: raise min_objects, or {natural}")
+        if self.stage_radius and (self.workspace or self.fixture):
+            raise ValueError("stage_radius does not go with a workspace or a fixture, which set the area")
         return self

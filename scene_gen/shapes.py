@@ -13,6 +13,8 @@ _PROBE_POINTS = 64
 _SHAPES_KEPT = 256  # bounds a worker's memory on catalogs of thousands of models
 _RAY_LENGTH = 1e6
 
+POSE_DECIMALS = 7
+
 
 @dataclass(frozen=True, eq=False)
 class Shape:
@@ -79,10 +81,10 @@ def load_shape(mesh_path: Path, sha256: str) -> Shape:
         return Shape(mesh["vertices"], mesh["faces"])
 
 
-def upright_pose(x: float, y: float, yaw: float) -> np.ndarray:
+def upright_pose(x: float, y: float, yaw: float, z: float = 0.0) -> np.ndarray:
     """object_to_world (4, 4), rounded as it is stored, so that a saved scene gives the same pixels."""
     cos, sin = np.cos(yaw), np.sin(yaw)
-    return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, 0], [0, 0, 0, 1]]).round(7)
+    return np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, 1, z], [0, 0, 0, 1]]).round(POSE_DECIMALS)
 
 
 def transformed(points: np.ndarray, pose: np.ndarray) -> np.ndarray:

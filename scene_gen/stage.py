@@ -1,12 +1,14 @@
 """Fits the placement area and the cameras to a catalog, and says which models cannot take part."""
 
-from dataclasses import dataclass
-from math import isqrt
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from object_db.catalog import Catalog, Model
-from scene_gen.rig import ring_camera
+from scene_gen.fixture import PlacedFixture, load_fixture
+from scene_gen.floor import Floor, bounded_floor, workspace_of
+from scene_gen.rig import grid_cameras
+from scene_gen.rig_check import check_cameras, floor_points, in_frame
 from scene_gen.settings import SceneSettings
 from scene_gen.shapes import load_shape, upright_pose
 from scene_gen.visibility import View
@@ -18,7 +20,6 @@ _FILLED_SHARE = 0.5  # of the stage, by the footprint boxes of a full scene
 _FULL_SCENE_OBJECTS = 10  # or max_objects, if that is more
 _TYPICAL_PERCENTILE = 90  # sizes are capped here, so that one giant does not shrink everything else
 _LONGEST_IN_RADII = 1.5
-_TALLEST_IN_RADII = 1.5
 _TRIAL_YAWS = np.radians([0, 45, 90, 135])
 # A convex body shows a quarter of its surface. One with this many times the threshold needs no rays,
 # even if it is hollow.
@@ -27,10 +28,11 @@ _SURELY_SEEN = 14
 
 @dataclass(frozen=True)
 class Stage:
-    """The disc that objects stand on, and the models that may."""
+    """Where objects stand, and the models that may."""
 
-    radius: float  # metres
-    height: float  # metres; the cameras keep this much above the disc in frame
+    floor: Floor
+    fixture: PlacedFixture | None
+    height: float  # metres; a ring of cameras keeps this much above the floor in frame
     models: list[Model]
     held_out: frozenset[str]  # models that occur only in val and test
     excluded: dict[str, str]  # model name: why it stays out of scenes
@@ -41,39 +43,50 @@ class Stage:
 
 def exclusions(catalog: Catalog, settings: SceneSettings, visibility: VisibilitySettings) -> dict[str, str]:
     """For each model that stays out of scenes, the reason."""
-    return _fit(catalog, settings, visibility)[2]
+    return _fit(catalog, settings, visibility).excluded
 
 
 def fit_stage(catalog: Catalog, settings: SceneSettings, visibility: VisibilitySettings) -> Stage:
-    radius, height, excluded = _fit(catalog, settings, visibility)
-    models = [model for model in catalog.models.values() if model.name not in excluded]
-    if not models:
-        example = "".join(f" ({name}: {reason})" for name, reason in list(excluded.items())[:1])
+    stage = _fit(catalog, settings, visibility)
+    if not stage.models:
+        example = "".join(f" ({name}: {reason})" for name, reason in list(stage.excluded.items())[:1])
         raise UserError(
             f"No model in {catalog.root} can be placed in scenes{example}. "
             f"`romclevr objects list --db {catalog.root}` gives each one's reason."
         )
-    return Stage(radius, height, models, _held_out(models, excluded, settings), excluded)
+    return replace(stage, held_out=_held_out(stage.models, stage.excluded, settings))
 
 
-def _fit(
-    catalog: Catalog, settings: SceneSettings, visibility: VisibilitySettings
-) -> tuple[float, float, dict[str, str]]:
-    """The stage's radius and height, and the models that stay out."""
+def _fit(catalog: Catalog, settings: SceneSettings, visibility: VisibilitySettings) -> Stage:
     excluded = {model.name: model.reason for model in catalog.models.values() if model.reason}
-    candidates = [model for model in catalog.models.values() if not model.reason]
-    if not candidates:
-        return 0.0, 0.0, excluded
-    radius = settings.stage_radius or _fitting_radius(np.array([m.size for m in candidates]), settings)
-    for model in candidates:
-        if max(model.size[:2]) > _LONGEST_IN_RADII * radius or model.size[2] > _TALLEST_IN_RADII * radius:
-            excluded[model.name] = (
-                f"too large: {max(model.size):.2f} m, on a stage of radius {radius:.2f} m (scene.stage_radius)"
-            )
-    candidates = [model for model in candidates if model.name not in excluded]
-    height = max((model.size[2] for model in candidates), default=0.0)
-    camera = ring_camera(settings.cameras, (radius, height), isqrt(visibility.grid_pixels))
-    return radius, height, excluded | _too_small(candidates, camera, visibility.seen_from)
+    models = [model for model in catalog.models.values() if not model.reason]
+    if not models:
+        return Stage(Floor(0.0), None, 0.0, [], frozenset(), excluded)
+    fixture = load_fixture(settings.fixture) if settings.fixture else None
+    if workspace := settings.workspace or (fixture and workspace_of(fixture)):
+        floor = bounded_floor(workspace, fixture)
+    else:
+        floor = Floor(settings.stage_radius or _fitting_radius(np.array([m.size for m in models]), settings))
+
+    excluded |= {model.name: reason for model in models if (reason := _too_large(model, floor, settings))}
+    models = [model for model in models if model.name not in excluded]
+    heights = (model.size[2] if settings.poses == "upright" else max(model.size) for model in models)
+    height = min(max(heights, default=0.0), floor.headroom)
+    cameras = grid_cameras(settings, floor, height, visibility.grid_pixels)
+    if settings.rig:
+        check_cameras(cameras, floor)
+    # The cameras of a ring are all alike.
+    excluded |= _too_small(models, cameras if settings.rig else cameras[:1], floor, visibility.seen_from)
+    return Stage(floor, fixture, height, [m for m in models if m.name not in excluded], frozenset(), excluded)
+
+
+def _too_large(model: Model, floor: Floor, settings: SceneSettings) -> str | None:
+    if (model.size[2] if settings.poses == "upright" else min(model.size)) > floor.headroom:
+        return f"too tall: {model.size[2]:.2f} m, in a workspace {floor.headroom:.2f} m high"
+    if max(model.size) > _LONGEST_IN_RADII * floor.radius:
+        setting = "scene.workspace" if floor.outline else "scene.stage_radius"
+        return f"too large: {max(model.size):.2f} m, on a stage {2 * floor.radius:.2f} m across ({setting})"
+    return None
 
 
 def _fitting_radius(sizes: np.ndarray, settings: SceneSettings) -> float:
@@ -85,16 +98,24 @@ def _fitting_radius(sizes: np.ndarray, settings: SceneSettings) -> float:
     return float(f"{max(np.sqrt(covered / _FILLED_SHARE / np.pi), typical_length):.3g}")
 
 
-def _too_small(models: list[Model], camera: Camera, seen_from: int) -> dict[str, str]:
-    """The models that are not clearly seen, however they turn, alone in the middle of the stage."""
-    view = View(camera)
-    pixels_per_square_metre = (camera["K"][0][0] / np.linalg.norm(view.position)) ** 2
+def _too_small(models: list[Model], cameras: list[Camera], floor: Floor, seen_from: int) -> dict[str, str]:
+    """The models that no camera sees clearly, however they turn, alone in the middle of what it covers."""
+    points = floor_points(floor)
+    spots = [points[in_frame(camera, points)].mean(axis=0) for camera in cameras]
+    trials = [(View(camera), spot) for camera, spot in zip(cameras, spots, strict=True)]
+    pixels_per_square_metre = max(
+        (view.camera["K"][0][0] / np.linalg.norm(view.position - spot)) ** 2 for view, spot in trials
+    )
     reasons = {}
     for model in models:
         shape = load_shape(model.mesh_path, model.sha256)
         if shape.surface_area * pixels_per_square_metre > _SURELY_SEEN * seen_from:
             continue
-        pixels = max(view.cast(shape, upright_pose(0, 0, yaw)).pixels for yaw in _TRIAL_YAWS)
+        pixels = max(
+            view.cast(shape, upright_pose(x, y, yaw, z)).pixels
+            for view, (x, y, z) in trials
+            for yaw in _TRIAL_YAWS
+        )
         if pixels < seen_from:
             reasons[model.name] = f"too small: shows {pixels} pixels, and every object must show {seen_from}"
     return reasons

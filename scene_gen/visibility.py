@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from scene_gen.fixture import PlacedFixture
 from scene_gen.shapes import Shape, transformed
 from vqa_core.cameras import camera_position, pixel_rays, projection_matrix
 from vqa_core.records import Camera
@@ -27,17 +28,20 @@ class Silhouette:
 class View:
     """A camera's picture of the objects added so far."""
 
-    def __init__(self, camera: Camera) -> None:
+    def __init__(self, camera: Camera, fixture: PlacedFixture | None = None) -> None:
         self.camera = camera
         self.position = camera_position(camera)
         self.projection = projection_matrix(camera)
         self._rays = pixel_rays(camera)
+        self._empty_depth = np.full(self._rays.shape[:2], np.inf, np.float32)
+        if fixture:
+            silhouette = self.cast(fixture.shape, fixture.pose)
+            self._empty_depth[silhouette.window] = silhouette.depth
         self.clear()
 
     def clear(self) -> None:
-        size = self.camera["height"], self.camera["width"]
-        self.depth = np.full(size, np.inf, np.float32)  # of objects only
-        self.mask = np.zeros(size, np.uint8)  # 0 is background, i + 1 is object i
+        self.depth = self._empty_depth.copy()  # of the objects and the fixture, and not the ground
+        self.mask = np.zeros(self.depth.shape, np.uint8)  # 0 is background, i + 1 is object i
         self.silhouettes: list[Silhouette] = []
         self.visible_pixels = np.zeros(0, int)
 
@@ -79,16 +83,17 @@ class View:
         return [int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1])] if len(xs) else None
 
     def depth_millimetres(self) -> np.ndarray:
-        """(H, W) uint16 of objects and ground; 0 where nothing is hit or it is too far."""
+        """(H, W) uint16 of objects, fixture and ground; 0 where nothing is hit or it is too far."""
         with np.errstate(divide="ignore"):
             ground = -self.position[2] / self._rays[..., 2]
-        millimetres = np.rint(1000 * np.where(self.mask, self.depth, ground))
+        ground[(ground < 0) | (self.mask > 0)] = np.inf
+        millimetres = np.rint(1000 * np.minimum(self.depth, ground))
         return np.where((millimetres > 0) & (millimetres <= _MOST_MILLIMETRES), millimetres, 0).astype(
             np.uint16
         )
 
     def _window(self, points: np.ndarray) -> tuple[slice, slice]:
-        height, width = self.mask.shape
+        height, width = self._rays.shape[:2]
         scaled = self.projection[:, :3] @ points.T + self.projection[:, 3:]
         if scaled[2].min() <= 0:  # reaches behind the camera, where projection folds over
             return slice(0, height), slice(0, width)
@@ -98,8 +103,9 @@ class View:
         return slice(y_start, y_stop), slice(x_start, x_stop)
 
 
-def observe(camera: Camera, shapes: list[Shape], poses: list[np.ndarray]) -> View:
-    view = View(camera)
-    for shape, pose in zip(shapes, poses, strict=True):
+def observe(camera: Camera, fixture: PlacedFixture | None, objects: list[tuple[Shape, np.ndarray]]) -> View:
+    """The view of those shapes, each at its object_to_world."""
+    view = View(camera, fixture)
+    for shape, pose in objects:
         view.add(view.cast(shape, pose))
     return view

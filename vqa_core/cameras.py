@@ -1,4 +1,4 @@
-"""Pinhole camera maths, in OpenCV's convention: x right, y down, z forward, pixel centres at whole numbers."""
+"""Pinhole camera maths, as in OpenCV: x right, y down, z forward, pixel centres at whole numbers."""
 
 import numpy as np
 
@@ -53,6 +53,14 @@ def resized(camera: Camera, width: int, height: int) -> Camera:
 
 def ground_axes(camera: Camera) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors (2,) on the ground that point to the camera's right and away from the camera."""
-    right = np.asarray(camera["world_to_camera"])[0, :2]
+    right, down, forward = np.asarray(camera["world_to_camera"])[:3, :2]
     right = right / np.linalg.norm(right)
-    return right, np.array([-right[1], right[0]])
+    away = np.array([-right[1], right[0]])
+    # For an overhead camera, away is up in the image. For one that hangs upside down, it is still forward.
+    return right, away if away @ (forward - down) > 0 else -away
+
+
+def on_grid(camera: Camera, pixels: int) -> Camera:
+    """The same camera with about `pixels` pixels in all."""
+    width = round((pixels * camera["width"] / camera["height"]) ** 0.5)
+    return resized(camera, width, round(pixels / width))

@@ -42,8 +42,13 @@ def read_yaml(path: Path) -> Any:
     """The plain values of a YAML file that a person wrote."""
     if path.stat().st_size > _MOST_YAML_BYTES:
         raise UserError(f"{path} is over the limit of {_MOST_YAML_BYTES // 2**20} MiB for a YAML file.")
+    return parse_yaml(path.read_bytes(), path)
+
+
+def parse_yaml(text: str | bytes, path: Path) -> Any:
+    """`path` is where the text came from, for the error message."""
     try:
-        return yaml.load(path.read_bytes(), _UniqueKeyLoader)
+        return yaml.load(text, _UniqueKeyLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}," if error.problem_mark else ""
         raise UserError(f"{path}{line} is not valid YAML: {error.problem}.") from error

@@ -39,11 +39,40 @@ class SpotLight(TypedDict):
     radius: float  # metres; a larger lamp casts softer shadows
 
 
-Light = AmbientLight | SpotLight
+class EnvironmentLight(TypedDict):
+    """An HDR image of the surroundings, scaled to light level ground as a white ambient light would."""
+
+    type: Literal["environment"]
+    path: str
+    strength: float
+    angle_degrees: float
+
+
+Light = AmbientLight | SpotLight | EnvironmentLight
+
+
+class GroundTexture(TypedDict):
+    path: str
+    tile_metres: float  # the width of one repeat
+    angle_degrees: float
+    offset: Vector  # (2,), in repeats
 
 
 class Ground(TypedDict):
     color: Vector  # linear RGB
+    texture: NotRequired[GroundTexture]  # takes the place of the colour
+
+
+class SceneFixture(TypedDict):
+    """A tote or a shelf. It has depth, and counts as background in masks."""
+
+    model: str
+    object_to_world: Matrix
+
+
+class Sensor(TypedDict):
+    noise: float  # standard deviation at mid-grey, as a share of full scale
+    seed: int
 
 
 class Box(TypedDict):
@@ -81,6 +110,8 @@ class Scene(TypedDict):
     cameras: list[Camera]
     lights: list[Light]
     ground: Ground
+    fixture: NotRequired[SceneFixture]
+    sensor: NotRequired[Sensor]
     objects: list[SceneObject]
     relationships: RelationTable
     unclear_relationships: RelationTable
@@ -146,8 +177,10 @@ class Manifest(TypedDict):
     scenes: dict[str, int]  # how many each split holds once the dataset is finished
     images: bool  # false after --no-images
     objects: str  # "starter", "ycb" or the path of an object database
-    config: dict[str, Any]  # resolved; sections "scene", "visibility", "lights", "render", "questions"
+    config: dict[str, Any]  # resolved; as `romclevr config` prints it
     fingerprint: str  # of all that decides the scenes
     versions: dict[str, str]
     taxonomy: Taxonomy
     models: list[ModelEntry]  # those that scenes may hold
+    # SHA-256 by name, of any "ground_textures", "environments" and "fixture"
+    assets: NotRequired[dict[str, dict[str, str]]]

@@ -75,9 +75,11 @@ def _as_choice(value: Any, annotation: Any) -> Any:
 
 
 def _explain(issue: Any) -> str:
-    where = ".".join(map(str, issue["loc"]))
+    where = ".".join(f"#{part + 1}" if isinstance(part, int) else part for part in issue["loc"])
     if issue["type"] == "value_error":
         cause = str(issue["ctx"]["error"])
+    elif issue["type"] == "missing":
+        cause = "is missing"
     else:
         cause = f"{issue['msg']} (got {issue['input']!r:.60})"
     return f"{where}: {cause}" if where else cause

@@ -1,10 +1,13 @@
 """The commands that make and check a dataset."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from romclevr.config import Config
 
 app = typer.Typer()
 
@@ -14,12 +17,32 @@ ConfigFile = Annotated[
     Path | None, Option("--config", metavar="FILE", help="YAML settings, or a dataset.json to reuse.")
 ]
 Objects = Annotated[str | None, Option(metavar="DB", help="starter, ycb or an object database's folder.")]
-Resolution = Annotated[int | None, Option(metavar="PX", help="Width and height of each image.")]
+Resolution = Annotated[int | None, Option(metavar="PX", help="Image width; on a rig, the widest camera's.")]
 Quality = Annotated[str | None, Option(metavar="NAME", help="draft, standard, high or reference.")]
+RigFile = Annotated[Path | None, Option(metavar="FILE", help="Your own calibrated cameras, as YAML.")]
+Seed = Annotated[int | None, Option(metavar="S", help="0 by default.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Worker processes. One a core by default.")]
 Device = Annotated[str, Option(metavar="NAME", help="cpu, cuda, optix, hip, metal or oneapi.")]
 Blender = Annotated[Path | None, Option(metavar="PATH", help="Render with this Blender binary, not bpy.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Work on this Dask scheduler's workers.")]
+
+
+def _config(
+    file: Path | None,
+    preset: str | None,
+    objects: str | None,
+    seed: int | None,
+    rig: Path | None,
+    resolution: int | None,
+    quality: str | None,
+) -> "Config":
+    from romclevr.config import load_config
+    from vqa_core.settings import given
+
+    look = given(resolution=resolution, quality=quality)
+    return load_config(
+        file, preset=preset, overrides=given(objects=objects, seed=seed, scene=given(rig=rig), render=look)
+    )
 
 
 @app.command()
@@ -31,7 +54,8 @@ def generate(
     scenes: Annotated[int | None, Option(metavar="N", help="Over all splits. 100 in a new dataset.")] = None,
     resolution: Resolution = None,
     quality: Quality = None,
-    seed: Annotated[int | None, Option(metavar="S", help="0 by default.")] = None,
+    seed: Seed = None,
+    rig: RigFile = None,
     workers: Workers = None,
     no_images: Annotated[bool, Option("--no-images", help="Write no images, masks or depth.")] = False,
     no_questions: Annotated[bool, Option("--no-questions", help="Stop after the scenes.")] = False,
@@ -42,13 +66,10 @@ def generate(
 ) -> None:
     """Make a dataset, or resume, extend and repair one."""
     import romclevr
-    from romclevr.finishing import summary
-    from vqa_core.settings import given
 
-    overrides = given(objects=objects, seed=seed, render=given(resolution=resolution, quality=quality))
     dataset = romclevr.generate(
         out,
-        config=romclevr.load_config(config_file, preset=preset, overrides=overrides),
+        config=_config(config_file, preset, objects, seed, rig, resolution, quality),
         scenes=scenes,
         images=not no_images,
         questions=not no_questions,
@@ -62,7 +83,35 @@ def generate(
     elif no_questions:
         print(f"{sum(dataset.manifest['scenes'].values())} scenes in {out}")
     else:
+        from romclevr.finishing import summary
+
         print(*summary(dataset), sep="\n")
+
+
+@app.command()
+def preview(
+    out: Annotated[Path, Option(metavar="FILE", help="The picture to write.")] = Path("preview.png"),
+    objects: Objects = None,
+    preset: Preset = None,
+    config_file: ConfigFile = None,
+    resolution: Resolution = None,
+    quality: Quality = None,
+    seed: Seed = None,
+    rig: RigFile = None,
+    workers: Workers = None,
+    device: Device = "cpu",
+    blender: Blender = None,
+) -> None:
+    """Before a long run: three scenes, a plan, and what each camera covers."""
+    import romclevr
+
+    settings = _config(config_file, preset, objects, seed, rig, resolution, quality)
+    result = romclevr.preview(out, config=settings, compute=romclevr.Compute(workers, device, blender))
+    for name, share in result.coverage.items():
+        print(f"{name}: covers {share:.0%} of the workspace")
+    print(f"Preview: {out}")
+    if result.failure:
+        raise romclevr.UserError(result.failure)
 
 
 @app.command()

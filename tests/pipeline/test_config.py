@@ -27,7 +27,7 @@ def test_flags_beat_the_file_which_beats_the_preset(load):
 
 
 def test_a_file_as_people_type_it(load):
-    typed = "\ufeff# mine\r\n\r\nPreset: Multiview\r\nScene:\r\n  Max-Objects: '8'\r\n  hiding views: ALL\r\nRender:\r\n"
+    typed = "\ufeffPreset: Multiview\r\nScene:\r\n  Max-Objects: '8'\r\n  hiding views: ALL\r\nRender:\r\n"
     assert load(typed) == load("preset: multiview\nscene: {max_objects: 8}")
 
 

@@ -167,7 +167,7 @@ def scaled_catalog(catalog, folder, factors):
 def test_the_stage_and_cameras_scale_to_the_catalog(catalog, tmp_path, factor):
     usual = make_sampler(catalog)
     sampler = make_sampler(scaled_catalog(catalog, tmp_path, dict.fromkeys(catalog.models, factor)))
-    assert sampler.stage.radius == pytest.approx(factor * usual.stage.radius, rel=0.01)
+    assert sampler.stage.floor.radius == pytest.approx(factor * usual.stage.floor.radius, rel=0.01)
     assert sampler.stage.excluded.keys() == usual.stage.excluded.keys()
     assert all(hiding_views(scene) >= 2 for scene in sample(sampler, 5))
 

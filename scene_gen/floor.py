@@ -1,0 +1,89 @@
+"""Where objects may stand: a disc on the ground, or a workspace's rectangle, less what a fixture takes up."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from scene_gen.cell import Workspace
+from scene_gen.fixture import PlacedFixture
+from scene_gen.shapes import transformed
+from vqa_core.errors import UserError
+
+_LEVEL_METRES = 0.002  # what lies within this of the floor's height is floor
+_CLEARANCE_METRES = 0.002
+_SOUNDINGS_ACROSS = 24
+
+
+@dataclass(frozen=True)
+class Floor:
+    radius: float  # metres, of the disc round `center` that holds the whole floor
+    center: tuple[float, float, float] = (0.0, 0.0, 0.0)  # on the floor's surface
+    outline: shapely.Geometry | None = None  # relative to `center`; None for the whole disc
+    headroom: float = np.inf  # metres
+
+    def holds(self, footprints: np.ndarray) -> np.ndarray:
+        """(K,): whether each convex polygon (K, P, 2), relative to `center`, lies within the outline."""
+        shapely.prepare(self.outline)
+        return shapely.contains(self.outline, shapely.polygons(footprints))
+
+
+def bounded_floor(workspace: Workspace, fixture: PlacedFixture | None) -> Floor:
+    low, high = np.transpose([workspace.x, workspace.y])
+    bottom, top = workspace.z or (0.0, np.inf)
+    outline = shapely.box(*low, *high)
+    height = _surface_height(low, high, top, fixture) if fixture else 0.0
+    if not bottom - 5 * _LEVEL_METRES <= height < top:
+        raise UserError(
+            f"scene.workspace.z is [{bottom:g}, {top:g}], but objects there would rest at z = {height:g}. "
+            "The ground is at z = 0: put the world's origin on the table, or add a fixture to stand on."
+        )
+    if fixture:
+        outline = _free_part(outline, height, top, fixture)
+    if outline.is_empty:
+        raise UserError("scene.fixture leaves no level place in scene.workspace for objects to stand.")
+    low, high = np.reshape(outline.bounds, (2, 2))
+    center = ((low + high) / 2).round(6)
+    return Floor(
+        radius=round(float(np.linalg.norm(high - low)) / 2, 6),
+        center=(float(center[0]), float(center[1]), height),
+        outline=shapely.transform(outline, lambda points: points - center),
+        headroom=top - height,
+    )
+
+
+def workspace_of(fixture: PlacedFixture) -> Workspace:
+    """The fixture's own extent, for a config that has a fixture and no workspace."""
+    corners = transformed(fixture.shape.prism, fixture.pose)
+    (x_low, y_low, _), (x_high, y_high, _) = corners.min(axis=0), corners.max(axis=0)
+    return Workspace(x=(x_low, x_high), y=(y_low, y_high))
+
+
+def _surface_height(low: np.ndarray, high: np.ndarray, top: float, fixture: PlacedFixture) -> float:
+    """The commonest height at which things dropped from `top` would land."""
+    shares = (np.arange(_SOUNDINGS_ACROSS) + 0.5) / _SOUNDINGS_ACROSS
+    spots = low + np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2) * (high - low)
+    start = min(top - _LEVEL_METRES, fixture.pose[2, 3] + fixture.shape.height + 1)
+    origins = transformed(np.insert(spots, 2, start, axis=1), np.linalg.inv(fixture.pose)).astype(np.float32)
+    drops = fixture.shape.distances(origins, np.tile(np.array([0, 0, -1], np.float32), (len(spots), 1)))
+    heights = np.maximum(start - drops.astype(float), 0)
+    alike = np.abs(heights[:, None] - heights) < _LEVEL_METRES / 2
+    return round(float(heights[alike[alike.sum(axis=1).argmax()]].max()), 5)
+
+
+def _free_part(
+    rectangle: shapely.Polygon, height: float, top: float, fixture: PlacedFixture
+) -> shapely.Geometry:
+    """The part that has floor beneath it, and nothing of the fixture between there and `top`."""
+    triangles = transformed(fixture.shape.vertices, fixture.pose)[fixture.shape.faces]  # (F, 3, 3)
+    lowest, highest = triangles[..., 2].min(axis=1), triangles[..., 2].max(axis=1)
+
+    def seen_from_above(chosen: np.ndarray) -> shapely.Geometry:
+        hulls = shapely.convex_hull(shapely.multipoints(triangles[chosen, :, :2]))  # a wall is only a line
+        return shapely.union_all(shapely.buffer(hulls, _CLEARANCE_METRES, quad_segs=2))
+
+    if height > _LEVEL_METRES:
+        # Closed up a little, so that the holes of a perforated floor do not count.
+        level = seen_from_above((lowest > height - _LEVEL_METRES) & (highest < height + _LEVEL_METRES))
+        rectangle &= level.buffer(2 * _CLEARANCE_METRES).buffer(-3 * _CLEARANCE_METRES)
+    return rectangle - seen_from_above((highest >= height + _LEVEL_METRES) & (lowest < top - _LEVEL_METRES))
