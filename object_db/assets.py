@@ -1,7 +1,9 @@
 """Finding and reading the files that a mesh names, without ever leaving the object's folder."""
 
+import filecmp
 import os
 from io import BytesIO
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -50,14 +52,23 @@ def image_from_bytes(data: bytes, name: str) -> np.ndarray:
 
 
 class Assets:
-    """The files of one object. A reference is only ever matched against this list, never opened as a path."""
+    """The files of one object. A reference is matched against this list, and never opened as a path."""
 
-    def __init__(self, files: list[Path]) -> None:
+    def __init__(self, files: list[Path], own_folder: bool = False) -> None:
         self._files = files
         self._images: dict[Path, np.ndarray] = {}
+        textures = [file for file in files if _is_image(file) and file.parent.name.lower() == "textures"]
+        self._spare = textures[0] if own_folder and len(textures) == 1 else None
+        self._missing: str | None = None  # the reference that the spare image stands in for
+
+    @property
+    def doubt(self) -> str | None:
+        if self._spare and self._missing:
+            return f"doubtful texture: {self._missing} is missing, so {self._spare.name} stands in"
+        return None
 
     def find(self, reference: str, beside: Path) -> Path | None:
-        """The file that `beside` means by `reference`: where it says, or else by name anywhere in the folder."""
+        """The file that `beside` refers to: where it says, or else by name anywhere in the folder."""
         reference = reference.strip().strip('"').replace("\\", "/")
         stated = Path(os.path.normpath(beside.parent / reference))
         if stated in self._files:
@@ -70,7 +81,7 @@ class Assets:
             return None
         closeness = {file: (_shared_ending(file, wanted), file.parent == beside.parent) for file in matches}
         best = [file for file in matches if closeness[file] == max(closeness.values())]
-        if len({read_limited(file) for file in best}) > 1 if len(best) > 1 else False:
+        if any(not filecmp.cmp(best[0], other, shallow=False) for other in best[1:]):
             names = " or ".join(os.path.relpath(file, beside.parent) for file in best)
             raise UserError(f"{beside.name} names '{reference}', which could be {names}. Correct the path.")
         return best[0]
@@ -83,7 +94,13 @@ class Assets:
         )
 
     def image(self, reference: str, beside: Path) -> np.ndarray:
-        path = self.require(reference, beside)
+        path = self.find(reference, beside)
+        # A folder's only texture may just have been renamed, but it cannot serve as two different ones.
+        if path is None and not self._images and self._spare:
+            self._missing = reference
+        if self._spare and self._missing:
+            path = self._spare if reference == self._missing else self.require(self._missing, beside)
+        path = path or self.require(reference, beside)
         if path not in self._images:
             self._images[path] = image_from_bytes(read_limited(path), path.name)
         return self._images[path]
@@ -100,5 +117,5 @@ def _is_image(file: Path) -> bool:
 
 def _shared_ending(file: Path, wanted: PurePosixPath) -> int:
     """How many of the folders just above the file are those that the reference names."""
-    folders = [part.casefold() for part in reversed(file.parent.parts)]
-    return len(os.path.commonprefix([folders, list(reversed(wanted.parent.parts))]))
+    pairs = zip(reversed(file.parent.parts), reversed(wanted.parent.parts), strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0].casefold() == pair[1], pairs))

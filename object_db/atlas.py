@@ -4,6 +4,7 @@ from threading import Lock
 
 import numpy as np
 from PIL import Image, ImageDraw
+from scipy.ndimage import distance_transform_edt
 
 from object_db.rays import Tracer
 from object_db.surface import (
@@ -20,10 +21,12 @@ from object_db.surface import (
     unit,
     welded,
 )
+from vqa_core.errors import UserError
 
 ATLAS_SIDE = 1024
 MOST_FACES = 20_000  # YCB's scans, of 16,384 faces, stay as they are
 SIMPLIFIED_FACES = 16_000
+_MOST_STUBBORN_FACES = 60_000  # where simplifying stalls; an atlas has no room for more charts
 _MOST_TILES = 64
 _GUTTER = 4  # texels round each chart or tile, so that a texture can be filtered down without bleeding
 _SWATCH_SIDE = 24
@@ -34,25 +37,29 @@ _SIMPLIFIER_LOCK = Lock()  # it keeps its mesh in global variables
 
 def with_one_texture(surface: Surface) -> Surface:
     """Images that can be laid side by side are; anything else is painted afresh onto a new atlas."""
+    if len(surface.faces) > MOST_FACES and surface.tint is None and sum(i.size for i in surface.images) == 3:
+        surface = _simplified(surface)  # of one plain colour, so there is nothing to paint
     textured = np.array([image.size > 3 for image in surface.images])[surface.image_of_face]
     uv = np.where(textured[:, None, None], surface.uv, np.float32(0.5))
-    uv -= np.floor(uv.mean(1, keepdims=True).clip(None, uv.max() - 1e-6))
-    repeats = uv.min() < -0.01 or uv.max() > 1.01
-    if (
-        repeats
-        or surface.tint is not None
-        or len(surface.faces) > MOST_FACES
-        or len(surface.images) > _MOST_TILES
-    ):
+    if _repeats(uv):
+        uv -= np.floor(uv.mean(1, keepdims=True))
+    crowded = len(surface.faces) > MOST_FACES or len(surface.images) > _MOST_TILES
+    if crowded or _repeats(uv) or surface.tint is not None:
         return _baked(surface)
     return _tiled(surface, uv.clip(0, 1))
+
+
+def _repeats(uv: np.ndarray) -> bool:
+    return bool(uv.min() < -0.01 or uv.max() > 1.01)
 
 
 def _tiled(surface: Surface, uv: np.ndarray) -> Surface:
     if len(surface.images) == 1 and surface.images[0].size > 3:
         image = Image.fromarray(surface.images[0])
         image.thumbnail((ATLAS_SIDE, ATLAS_SIDE), Image.Resampling.BOX)
-        return one_material(surface.vertices, surface.faces, np.asarray(image), uv)
+        # Scanners leave the unused texels black, which a filtered texture would show as dark seams.
+        used = _face_of_texel(flip_v(uv) * image.size, image.size) >= 0
+        return one_material(surface.vertices, surface.faces, _spread(np.asarray(image), used), uv)
     sizes = np.array(
         [image.shape[1::-1] if image.size > 3 else (_SWATCH_SIDE,) * 2 for image in surface.images]
     )
@@ -97,6 +104,8 @@ def _simplified(source: Surface) -> Surface:
     scale = 10 / np.ptp(source.vertices, axis=0).max()
     with _SIMPLIFIER_LOCK:
         vertices, faces = simplify(source.vertices * scale, source.faces, target_count=SIMPLIFIED_FACES)
+    if not 0 < len(faces) <= _MOST_STUBBORN_FACES:
+        raise UserError("its faces are so disjoint that it cannot be simplified. Merge its vertices first.")
     return welded(one_material(vertices / scale, faces, source.images[0]))
 
 
@@ -148,11 +157,7 @@ def _shelve(sizes: np.ndarray, side: int) -> np.ndarray | None:
 
 def _rasterize(texels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The flat index (N,) of each texel that a triangle touches, that face (N,) and the weights (N, 3)."""
-    canvas = Image.new("I", (ATLAS_SIDE, ATLAS_SIDE), -1)
-    draw = ImageDraw.Draw(canvas)
-    for face, corners in enumerate(texels.reshape(-1, 6).tolist()):
-        draw.polygon(corners, fill=face)
-    face_of_texel = np.asarray(canvas).ravel()
+    face_of_texel = _face_of_texel(texels, (ATLAS_SIDE, ATLAS_SIDE)).ravel()
     painted = np.flatnonzero(face_of_texel >= 0)
     faces = face_of_texel[painted]
     to_weights = np.linalg.pinv((texels[:, 1:] - texels[:, :1]), rcond=1e-6).astype(np.float32)
@@ -162,9 +167,22 @@ def _rasterize(texels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return painted, faces, weights / weights.sum(1, keepdims=True)
 
 
-def _spread(atlas: np.ndarray, painted: np.ndarray) -> np.ndarray:
-    """Gives each unpainted texel the colour of the nearest painted one."""
-    from scipy.ndimage import distance_transform_edt
+def _face_of_texel(texels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """(H, W), with -1 where no triangle lies."""
+    canvas = Image.new("I", size, -1)
+    draw = ImageDraw.Draw(canvas)
+    for face, corners in enumerate(texels.reshape(-1, 6).tolist()):
+        draw.polygon(corners, fill=face)
+    return np.asarray(canvas)
 
-    rows, columns = distance_transform_edt(~painted, return_distances=False, return_indices=True)
-    return atlas.reshape(-1, 3).take(rows * atlas.shape[1] + columns, axis=0)
+
+def _spread(atlas: np.ndarray, painted: np.ndarray) -> np.ndarray:
+    """Gives each unpainted texel the mean colour of the nearest block of painted ones."""
+    image, mask = Image.fromarray(atlas), Image.fromarray(painted)
+    cut_out = image.copy()
+    cut_out.putalpha(mask.convert("L"))
+    blocks = np.asarray(cut_out.reduce(_GUTTER))
+    rows, columns = distance_transform_edt(blocks[..., 3] == 0, return_distances=False, return_indices=True)
+    filled = Image.fromarray(blocks[rows, columns, :3]).resize(image.size, Image.Resampling.NEAREST)
+    filled.paste(image, mask=mask)
+    return np.asarray(filled)

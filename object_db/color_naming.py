@@ -15,8 +15,8 @@ _VIEWS = [toward_viewer(azimuth, 25) for azimuth in range(10, 360, 60)]
 _VIEW_PIXELS = 32
 _DOMINANT_SHARE = 0.5
 _DOMINANT_LEAD = 1.6  # times the share of the next word
-_UNCLEAR_SHARE = 0.2
-_SHOWN_SHARE = 0.1  # with no dominant colour, any word above this could be applied
+# The more one word dominates, the larger the share that another needs before anybody would apply it.
+_UNCLEAR_SHARE = {0.5: 0.1, 0.75: 0.24}
 _NUDGED_SHARE = 0.35
 _NUDGES = [(0.04, 1, 0), (-0.04, 1, 0), (0, 1.2, 0), (0, 0.8, 0), (0, 1, 5), (0, 1, -5)]  # +L, xC, +hue
 
@@ -52,7 +52,8 @@ def name_colors(srgb: np.ndarray) -> tuple[str | None, list[str]]:
     nudged = np.max([_shares(lightness + dl, chroma * dc, hue + dh) for dl, dc, dh in _NUDGES], axis=0)
     second, first = np.argsort(shares, kind="stable")[-2:]
     dominant = shares[first] >= max(_DOMINANT_SHARE, _DOMINANT_LEAD * shares[second])
-    fits = (shares >= (_UNCLEAR_SHARE if dominant else _SHOWN_SHARE)) | (nudged >= _NUDGED_SHARE)
+    least = np.interp(shares[first], list(_UNCLEAR_SHARE), list(_UNCLEAR_SHARE.values()))
+    fits = (shares >= least) | (nudged >= _NUDGED_SHARE)
     color = COLORS[first] if dominant else None
     return color, [word for word, fit in zip(COLORS, fits, strict=True) if fit and word != color]
 
@@ -75,6 +76,7 @@ def _shares(lightness: np.ndarray, chroma: np.ndarray, hue: np.ndarray) -> np.nd
         ("black", (lightness < 0.2) | (neutral & (lightness < 0.37))),
         ("white", neutral & (lightness > 0.74)),
         ("gray", neutral),
+        ("yellow", hues(113, 121) & (lightness > 0.8)),
         ("green", hues(113, 190) | (hues(98, 113) & (lightness < 0.62))),
         ("blue", hues(190, 286)),
         ("purple", hues(286, 330) | (hues(330, 368) & (lightness < 0.48))),

@@ -12,7 +12,7 @@ from vqa_core.files import read_json, write_json
 from vqa_core.records import Taxonomy
 
 FORMAT_VERSION = 1
-PREPARATION_VERSION = 1  # raise it when preparation gives other results, so that sources are read again
+PREPARATION_VERSION = 3  # raise it when preparation gives other results, so that sources are read again
 CATALOG_FILE = "catalog.json"
 _LOCK_FILE = ".romclevr-lock"
 
@@ -111,7 +111,8 @@ def read_index(root: Path) -> Index:
     version = index.get("format_version") if isinstance(index, dict) else None
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise UserError(
-            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade romclevr."
+            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade romclevr."
         )
     if version != FORMAT_VERSION or not index.keys() >= Index.__required_keys__:
         raise UserError(

@@ -13,13 +13,13 @@ from object_db.names import ARCHIVE_SUFFIXES, IMAGE_SUFFIXES, MESH_SUFFIXES, mod
 _ASSET_SUFFIXES = (".mtl", ".bin", *IMAGE_SUFFIXES)
 _COLLISION = r"(?:collisions?|collider|coll?|convex|vhacd|coacd|hull|decomp(?:osed|osition)?)"
 _VARIANT = (
-    r"(?:visuals?|(?:non|un)?textured|simplified|decimated|normalized|(?:low|high)[-_]?(?:poly|res)|lod\d|"
-    r"obj|ply|stl|dae|glb|gltf)"
+    r"(?:visuals?|(?:non|un)?textured|simple|simplified|decimated|normalized|"
+    r"(?:low|high)[-_]?(?:poly|res)|lod\d|obj|ply|stl|dae|glb|gltf)"
 )
 # Names of files and folders that say which part or version of an object they hold, not which object.
 _ROLE = re.compile(
-    rf"(?:(?:mesh|meshes|model|scene|source|export|output|clouds|merged_cloud|poisson|tsdf|google_\d+k|optimized|"
-    rf"texture_mapped|{_VARIANT}|{_COLLISION}(?:[-_. ]?\d+)?)[-_. ]?)+",
+    rf"(?:(?:mesh|meshes|models?|scene|scan|source|export|output|clouds|merged_cloud|poisson|tsdf|"
+    rf"google_\d+k|optimized|texture_mapped|{_VARIANT}|{_COLLISION}(?:[-_. ]?\d+)?)[-_. ]?)+",
     re.IGNORECASE,
 )
 _ENDING = re.compile(rf"(?:[-_. ](?:{_VARIANT}|{_COLLISION}(?:[-_. ]?(?:mesh|\d+))?))+$", re.IGNORECASE)
@@ -78,28 +78,28 @@ def find_objects(path: Path, confined: bool = False) -> list[Candidate]:
     assets = _assets_by_folder(files, folders)
     groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for mesh in meshes:
-        groups[folder_of[mesh], name_key(_name(mesh, folder_of[mesh]))].append(mesh)
-    visible = {folder_of[mesh] for mesh in meshes if not _for_physics(mesh)}
+        groups[folder_of[mesh], _name(mesh, folder_of[mesh]).casefold()].append(mesh)
+    with_a_look = {folder_of[mesh] for mesh in meshes if not _for_physics(mesh)}
     candidates = []
     for (folder, _), versions in groups.items():
-        if folder in visible:
+        if any(not _for_physics(mesh) for mesh in versions):
             versions = [mesh for mesh in versions if not _for_physics(mesh)]
-        if versions:
-            candidates.append(_candidate(folder, sorted(versions, key=_preference), assets[folder]))
+        elif folder in with_a_look and all(map(_nameless_collider, versions)):
+            continue  # whereas a "boat_hull" with no "boat" is an object
+        candidates.append(_candidate(folder, sorted(versions, key=_preference), assets[folder]))
     return candidates
 
 
 def _candidate(folder: Path, meshes: list[Path], assets: list[Path]) -> Candidate:
     name = model_name(_name(meshes[0], folder))
     known = set_of(name, meshes[0], assets)
+    shipped = [known.name, name_key(name)] if known else None
     ranks = [rank for mesh in meshes if (rank := layout_rank(mesh)) is not None]
-    return Candidate(
-        name, folder, meshes, assets, min(ranks, default=None), known and [known.name, name_key(name)]
-    )
+    return Candidate(name, folder, meshes, assets, min(ranks, default=None), shipped)
 
 
 def _object_folder(mesh: Path, root: Path, confined: bool) -> Path:
-    """The nearest folder above that has a name of its own. Above `root`, only if it is plainly the object's."""
+    """The nearest folder with a name of its own. Above `root`, only if it is plainly the object's."""
     folder = mesh.parent
     while _ROLE.fullmatch(folder.name) and folder != folder.parent:
         folder = folder.parent
@@ -115,13 +115,17 @@ def _for_physics(mesh: Path) -> bool:
     return bool(_FOR_PHYSICS.search(mesh.stem) or _FOR_PHYSICS.match(mesh.parent.name))
 
 
+def _nameless_collider(mesh: Path) -> bool:
+    return bool(_ROLE.fullmatch(mesh.stem) or _FOR_PHYSICS.match(mesh.parent.name))
+
+
 def _preference(mesh: Path) -> tuple[int, bool, int, int, Path]:
     rank, bare = layout_rank(mesh), bool(re.search("(non|un)textured", mesh.stem, re.IGNORECASE))
     return 99 if rank is None else rank, bare, MESH_SUFFIXES.index(mesh.suffix.lower()), len(mesh.stem), mesh
 
 
 def _assets_by_folder(files: list[Path], folders: set[Path]) -> dict[Path, list[Path]]:
-    """Each file belongs to the nearest object folder above it. A link that leads out of it belongs to none."""
+    """Each file belongs to the nearest object folder above it, unless it is a link that leads out."""
     assets: dict[Path, list[Path]] = {folder: [] for folder in folders}
     for file in files:
         if file.suffix.lower() in _ASSET_SUFFIXES:

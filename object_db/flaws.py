@@ -1,6 +1,7 @@
 """The cleaning step: finding the loose fragments and large holes of an incomplete scan."""
 
 import numpy as np
+from scipy.ndimage import label
 
 from object_db.rays import Tracer, toward_viewer
 from object_db.surface import Surface, area_vectors, components, next_corner, shared_edges, sum_by_group
@@ -35,8 +36,6 @@ def without_dust(surface: Surface) -> tuple[Surface, str | None]:
 
 def _touching(surface: Surface, piece_of_vertex: np.ndarray, areas: np.ndarray) -> np.ndarray:
     """A label for each connected piece, shared by pieces that touch, as a handle does its mug."""
-    from scipy.ndimage import label
-
     random = np.random.default_rng(0)
     sampled = surface.faces[random.choice(len(areas), _SURFACE_SAMPLES, p=areas / areas.sum())]
     weights = random.dirichlet(np.ones(3), _SURFACE_SAMPLES)

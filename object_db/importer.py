@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from object_db import database, labelling
+from object_db import database, label_rows, labelling
 from object_db.database import Index
-from object_db.intake import Arrival, Failure, Intake
-from object_db.label_files import require_known_format
+from object_db.intake import Arrival, Failure, Intake, sources_in
 from object_db.labelling import LabelReport
 from object_db.names import name_key
+from object_db.sources import BUILT_IN
 from object_db.units import parse_unit, parse_up
 from vqa_core.errors import UserError
 
@@ -41,28 +41,28 @@ def import_objects(
 
     A model that cannot be read is listed in the report's `failures`, and does not stop the others.
     """
-    root, sources = Path(db), list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
+    root, given = Path(db), list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
     metres_per_unit, axis = parse_unit(unit) if unit else None, parse_up(up) if up else None
-    for source in sources:
-        if not source.exists():
-            raise UserError(f"{source} does not exist. Give a mesh, a folder or an archive.")
+    if str(root) in BUILT_IN:
+        raise UserError(f"'{root}' is the name of a built-in set. Give --db another folder.")
+    sources = [source for path in given for source in sources_in(path)]
     if not sources:
         database.read_index(root)
     if root.is_file():
         raise UserError(f"{root} is a file, and a database is a folder. Give --db another name.")
     report = ImportReport()
     with _editing(root) as index:
-        report.labels_file = _adopt_labels_file(root, index, Path(labels) if labels else None)
+        report.labels_file = label_rows.adopt_label_file(root, index, Path(labels) if labels else None)
         registry = _Registry(index, report)
         try:
-            for batch in Intake(root, index, metres_per_unit, axis).run(sources):
+            for batch in Intake(root, index, metres_per_unit, axis).run(sources, given):
                 for outcome in batch.outcomes:
                     registry.add(outcome)
                 index["archives"].update([batch.archive_stamp] if batch.archive_stamp else [])
         finally:  # an interrupted import keeps what it finished
             report.labels = labelling.apply_labels(root, index)
             database.write_index(root, index)
-        labelling.offer_rows(root, index, report.labels_file)
+        label_rows.offer_rows(root, index, report.labels_file)
         report.models = len(index["prepared"])
     return report
 
@@ -79,7 +79,7 @@ def _editing(root: Path) -> Iterator[Index]:
         exists = (root / database.CATALOG_FILE).exists()
         index = database.read_index(root) if exists else database.empty_index()
         before = _files(root, index)
-        labelling.refresh_label_files(root, index)
+        label_rows.refresh_label_files(root, index)
         yield index
         database.write_index(root, index)
         for path in before - _files(root, index):
@@ -92,18 +92,6 @@ def _files(root: Path, index: Index) -> set[Path]:
         m["texture"] for m in index["labels"].values()
     ]
     return meshes | {database.texture_path(root, digest) for digest in textures}
-
-
-def _adopt_labels_file(root: Path, index: Index, given: Path | None) -> Path:
-    """The file to fill in: the one given, or else the last one given, or else the database's own."""
-    files = index["label_files"]
-    remembered = [root / key for key in files if (root / key).is_file()]
-    path = given or (remembered[-1] if remembered else root / labelling.DEFAULT_LABELS_FILE)
-    require_known_format(path)
-    if path.exists():
-        key = labelling.file_key(root, path)
-        files[key] = files.pop(key, None) or labelling.read_label_file(path)  # last, so that it wins
-    return path
 
 
 class _Registry:
@@ -124,10 +112,9 @@ class _Registry:
         name = next((self._names[key] for key in _identities(arrival) if key in self._names), None)
         if name is None:
             name = self._free_name(arrival)
-        elif (
-            index["origins"][name]["rank"] < arrival.origin["rank"]
-            and index["origins"][name]["path"] != arrival.origin["path"]
-        ):
+        elif (old := index["origins"][name])["rank"] < arrival.origin["rank"] and old[
+            "path"
+        ] != arrival.origin["path"]:
             return  # a better scan of this object is here
         changed = index["prepared"].get(name) != arrival.prepared
         index["prepared"][name], index["origins"][name] = arrival.prepared, arrival.origin

@@ -11,11 +11,13 @@ from object_db import discovery
 from object_db.archives import unpack
 from object_db.database import PREPARATION_VERSION, Index, Origin, Prepared, mesh_path, texture_path
 from object_db.discovery import Candidate
-from object_db.names import ARCHIVE_SUFFIXES, MESH_SUFFIXES, without_suffix
+from object_db.names import ARCHIVE_SUFFIXES, MESH_SUFFIXES, model_name, without_suffix
 from vqa_core.errors import UserError
 from vqa_core.progress import notice, progress
 
 _MOST_THREADS = 8  # beyond this the interpreter's lock is the limit, and memory only grows
+
+Source = Path | Candidate  # an archive, or an object that lies in a folder
 
 
 @dataclass(frozen=True)
@@ -43,30 +45,32 @@ class Intake:
     def __init__(self, root: Path, index: Index, metres_per_unit: float | None, up: str | None) -> None:
         self._root, self._metres_per_unit, self._up = root, metres_per_unit, up
         self._archives = dict(index["archives"])
+        self._asset_stamps: dict[Path, str] = {}
         known = (Arrival(name, origin, index["prepared"][name]) for name, origin in index["origins"].items())
         self._known = {arrival.origin["path"]: arrival for arrival in known}
 
-    def run(self, paths: list[Path]) -> Iterator[Batch]:
-        """Batches in the order of the paths, so that names do not depend on which thread was faster."""
-        sources = [(source, path) for path in paths for source in _sources(path)]
+    def run(self, sources: list[Source], given: list[Path]) -> Iterator[Batch]:
+        """Batches in the order of the sources, so that names do not depend on which thread was faster."""
         threads = min(_usable_cores(), _MOST_THREADS)
         # Sources wait for their objects, so the two cannot share a pool.
         outer, inner = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
         try:
             with progress("Importing", len(sources), "sources") as advance:
-                for batch in outer.map(lambda pair: self._source(*pair, inner), sources):
+                for batch in outer.map(lambda source: self._source(source, source in given, inner), sources):
                     advance(1)
                     yield batch
         finally:
             inner.shutdown(cancel_futures=True)
             outer.shutdown(cancel_futures=True)
 
-    def _source(self, source: Path | Candidate, given: Path, pool: Executor) -> Batch:
+    def _source(self, source: Source, asked_for: bool, pool: Executor) -> Batch:
         if isinstance(source, Candidate):
-            stamp = _stamp(source.meshes + source.assets)
+            if source.folder not in self._asset_stamps:  # one folder may hold thousands of objects
+                self._asset_stamps[source.folder] = discovery.stamp(source.assets)
+            stamp = _stamp(source.meshes) + self._asset_stamps[source.folder]
             return Batch([pool.submit(self._object, source, source.folder, None, stamp).result()])
         try:
-            return self._archive(source, source == given, pool)
+            return self._archive(source, asked_for, pool)
         except (UserError, OSError) as error:
             return Batch([Failure(str(source), str(error))])
 
@@ -129,11 +133,10 @@ def _prepare(found: Candidate, origin: Origin, root: Path) -> Prepared:
     from object_db.formats import read_best
     from object_db.prepare import prepare
 
-    scan = read_best(found.meshes, found.assets)
+    scan = read_best(found.meshes, found.assets, own_folder=found.name == model_name(found.folder.name))
     up = origin["up"] or scan.up or ("z" if found.rank is not None else None)
-    return prepare(
-        replace(scan, metres_per_unit=origin["metres_per_unit"] or scan.metres_per_unit, up=up), root
-    )
+    unit = origin["metres_per_unit"] or scan.metres_per_unit
+    return prepare(replace(scan, metres_per_unit=unit, up=up, on_turntable=bool(found.shipped)), root)
 
 
 def _stamp(files: list[Path]) -> str:
@@ -144,10 +147,15 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _sources(path: Path) -> list[Path | Candidate]:
+def sources_in(path: Path) -> list[Source]:
     kinds = ", ".join(suffix[1:] for suffix in MESH_SUFFIXES + ARCHIVE_SUFFIXES)
+    if not path.exists():
+        raise UserError(f"{path} does not exist. Give a mesh, a folder or an archive.")
     if path.is_dir():
-        sources = [*discovery.find_objects(path), *filter(discovery.is_archive, discovery.files_under(path))]
+        sources: list[Source] = [
+            *discovery.find_objects(path),
+            *filter(discovery.is_archive, discovery.files_under(path)),
+        ]
         if not sources:
             raise UserError(
                 f"{path} holds no meshes or archives. The kinds that can be imported are: {kinds}."

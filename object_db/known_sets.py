@@ -42,12 +42,12 @@ def layout_rank(mesh: Path) -> int | None:
 
 
 def set_of(name: str, mesh: Path, files: list[Path]) -> KnownSet | None:
-    """Both the name and the layout must fit, since a user's own "flashlight" is not a set's."""
+    """The layout must fit, and the signature or else the name: a user's own "windex" is not a set's."""
     material = mesh.with_suffix(".mtl")
     for known in known_sets().values():
         if not any(mesh.match(end) for end in known.meshes):
             continue
-        if name_key(name) in known.rows:
+        if not known.signature and name_key(name) in known.rows:
             return known
         if known.signature and material in files:
             with material.open("rb") as file:

@@ -17,13 +17,7 @@ from vqa_core.settings import plain_key
 TEMPLATE_COLUMNS = ("model", "class", "parent", "color", "unclear_colors", "unclear_classes", "use")
 HINT_COLUMNS = ("suggested_class", "measured_color")  # written for the reader, and never read
 COLUMNS = (*TEMPLATE_COLUMNS, "reason", "singular", "plural", "credit", "notes", *HINT_COLUMNS)
-_ALIASES = {
-    "name": "model",
-    "model_name": "model",
-    "class_name": "class",
-    "parents": "parent",
-    "note": "notes",
-}
+_ALIASES = {"model_name": "model", "class_name": "class", "hypernym": "parent", "hypernyms": "parent"}
 _DELIMITERS = ",;\t|"
 _YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -49,7 +43,7 @@ def read_rows(path: Path) -> dict[str, Row]:
                 continue
             if row.setdefault(column, value).casefold() != value.casefold():
                 raise UserError(
-                    f"{path}, line {line}: {model} has the {column} '{row[column]}' and also '{value}'. Keep one."
+                    f"{path}, line {line}: {model} has the {column} '{row[column]}' and '{value}'. Keep one."
                 )
     return rows
 
@@ -103,14 +97,7 @@ def _header(path: Path, text: str) -> tuple[int, str, list[str]]:
     ]
     for index, delimiter, cells in tables:
         if "model" in map(_spelling, cells) and sum(map(bool, cells)) > 1:
-            # "name" beside "model" is an attribute like any other.
-            named = "model" in map(plain_key, cells)
-            where = f"{path}, line {index + 1}"
-            return (
-                index,
-                delimiter,
-                ["name" if named and plain_key(c) == "name" else _column(c, where) for c in cells],
-            )
+            return index, delimiter, [_column(cell, f"{path}, line {index + 1}") for cell in cells]
     for index, _, cells in tables:
         if "class" in map(_spelling, cells):
             for cell in cells:
@@ -130,9 +117,9 @@ def _csv_entries(path: Path, text: str) -> Iterator[tuple[int, list[tuple[str, s
             line = start + reader.line_num
             if cells == header or "".join(cells).lstrip().startswith("#"):
                 continue
-            if any("\n" in cell and delimiter in cell and cell.endswith("\n") for cell in cells):
-                raise UserError(f"{path} has a quotation mark that is never closed. Remove or close it.")
             pairs = list(zip(columns + [""] * len(cells), cells, strict=False))
+            if any("\n" in cell and delimiter in cell for column, cell in pairs if column != "notes"):
+                raise UserError(f"{path} has a quotation mark that is not closed on its line. Close it.")
             if stray := next((cell for column, cell in pairs if cell.strip() and not column), None):
                 raise UserError(
                     f"{path}, line {line}: '{stray}' is in a column with no heading. Name the column, "
@@ -144,7 +131,8 @@ def _csv_entries(path: Path, text: str) -> Iterator[tuple[int, list[tuple[str, s
 
 
 def _csv_addition(path: Path, text: str, rows: list[Row], newline: str) -> str:
-    delimiter, columns = "\t" if path.suffix.lower() == ".tsv" else ",", [*TEMPLATE_COLUMNS, *HINT_COLUMNS]
+    delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+    columns = list(dict.fromkeys([*TEMPLATE_COLUMNS, *(key for row in rows for key in row)]))
     if text.strip():
         _, delimiter, columns = _header(path, text)
     addition = io.StringIO()
@@ -188,8 +176,8 @@ def _yaml_entries(path: Path, text: str) -> Iterator[tuple[int, list[tuple[str, 
 
 def _yaml_addition(path: Path, text: str, rows: list[Row]) -> str:
     root = _yaml_root(path, text)
-    shown = ("class", "parent", "color", *HINT_COLUMNS)
-    entries = {row["model"]: {column: row.get(column, "") for column in shown} for row in rows}
+    blank = dict.fromkeys(("class", "parent", "color"), "")
+    entries = {row["model"]: blank | {key: row[key] for key in row if key != "model"} for row in rows}
     listed = [{"model": model, **entry} for model, entry in entries.items()]
     addition = yaml.safe_dump(
         listed if isinstance(root, yaml.SequenceNode) else entries, sort_keys=False, allow_unicode=True

@@ -8,7 +8,9 @@ from object_db.units import LARGEST_METRES, METRES_PER_UNIT, SMALLEST_METRES, UP
 from vqa_core.errors import UserError
 
 _TYPICAL_METRES = 0.13
-_CONTACT = 0.015  # of the size: scans are rough, so points this near the ground count as touching it
+# Scans are rough and their bases rounded, so points near the ground count as touching it.
+_CONTACT = np.array([0.01, 0.01, 0.03])  # of the width, depth or height, whichever gives most
+_TURNTABLE_METRES = 0.005
 _LEAST_TIPPING_DEGREES = 2
 _MOST_POSES_TRIED = 200
 
@@ -48,6 +50,10 @@ def upright(vertices: np.ndarray, up: str) -> np.ndarray:
     return vertices @ _rotation_to_z(np.array(UP_AXES[up], float)).round().T
 
 
+def touches_ground(vertices: np.ndarray) -> bool:
+    return bool(abs(vertices[:, 2].min()) < _TURNTABLE_METRES)
+
+
 def grounded(vertices: np.ndarray) -> np.ndarray:
     low, high = vertices.min(0), vertices.max(0)
     return vertices - [*(low + high)[:2] / 2, low[2]]
@@ -55,6 +61,12 @@ def grounded(vertices: np.ndarray) -> np.ndarray:
 
 def settled(vertices: np.ndarray) -> tuple[np.ndarray, float]:
     """The mesh in the stable pose nearest to the one it has, and the degrees that it was turned through."""
+    rotation = settling_rotation(vertices)
+    return vertices @ rotation.T, float(np.degrees(np.arccos(np.clip(rotation[2, 2], -1, 1))))
+
+
+def settling_rotation(vertices: np.ndarray) -> np.ndarray:
+    """The turn (3, 3) to the nearest stable pose: the identity, if the mesh already stands."""
     try:
         hull = ConvexHull(vertices)
     except QhullError as error:
@@ -66,7 +78,7 @@ def settled(vertices: np.ndarray) -> tuple[np.ndarray, float]:
     center = np.average((corners.sum(1) + inside) / 4, axis=0, weights=volumes)
     points = vertices[hull.vertices] - center
     if _stands(points):
-        return vertices, 0.0
+        return np.eye(3)
     downs = hull.equations[:, :3]
     heights = np.einsum("nk,nk->n", corners[:, 0] - center, downs)
     feet = center + heights[:, None] * downs
@@ -76,14 +88,13 @@ def settled(vertices: np.ndarray) -> tuple[np.ndarray, float]:
     balanced = np.flatnonzero((turns >= -1e-12).all(1) | (turns <= 1e-12).all(1))
     nearest_first = balanced[np.argsort(downs[balanced, 2], kind="stable")][:_MOST_POSES_TRIED]
     stable = (facet for facet in nearest_first if _stands(points @ _rotation_to_z(-downs[facet]).T))
-    down = downs[next(stable, heights.argmin())]
-    return vertices @ _rotation_to_z(-down).T, float(np.degrees(np.arccos(np.clip(-down[2], -1, 1))))
+    return _rotation_to_z(-downs[next(stable, heights.argmin())])
 
 
 def _stands(points: np.ndarray) -> bool:
     """Whether the centre of mass, at the origin, lies well over the points that touch the ground."""
     lowest = points[:, 2].min()
-    touching = points[points[:, 2] < lowest + _CONTACT * np.ptp(points, axis=0).max(), :2]
+    touching = points[points[:, 2] < lowest + (_CONTACT * np.ptp(points, axis=0)).max(), :2]
     try:
         margin = -ConvexHull(touching).equations[:, 2].max()
     except QhullError:  # a point or a line

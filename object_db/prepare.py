@@ -27,20 +27,21 @@ def prepare(scan: Scan, root: Path) -> Prepared:
     surface, fragments = without_dust(surface)
     pose.require_plausible_size(np.ptp(surface.vertices, axis=0).max(), scan.metres_per_unit)
     up = scan.up or pose.likely_up(surface.vertices)
-    vertices = pose.grounded(pose.upright(surface.vertices * scan.metres_per_unit, up))
-    surface = with_one_texture(replace(surface, vertices=vertices))
-    vertices, turned_degrees = pose.settled(surface.vertices)
+    vertices = pose.upright(surface.vertices * scan.metres_per_unit, up)
+    stood = scan.on_turntable and pose.touches_ground(vertices)
+    surface = with_one_texture(replace(surface, vertices=pose.grounded(vertices)))
+    vertices, turned_degrees = (surface.vertices, 0.0) if stood else pose.settled(surface.vertices)
     surface = replace(surface, vertices=pose.grounded(vertices))
     tracer = Tracer(surface.vertices, surface.faces)
     color, unclear_colors = measure_colors(surface, tracer)
     return Prepared(
-        mesh=_save_mesh(surface, root),
+        mesh=save_mesh(surface, root),
         texture=save_texture(surface.images[0], root),
         size=np.ptp(surface.vertices, axis=0).round(6).tolist(),
         faces=len(surface.faces),
         colored=scan.colored,
         turned_degrees=round(turned_degrees),
-        flaw=fragments or find_holes(surface, tracer),
+        flaw=scan.flaw or fragments or find_holes(surface, tracer),
         color=color,
         unclear_colors=unclear_colors,
     )
@@ -59,7 +60,7 @@ def save_texture(image: np.ndarray, root: Path) -> str:
     return digest
 
 
-def _save_mesh(surface: Surface, root: Path) -> str:
+def save_mesh(surface: Surface, root: Path) -> str:
     vertices, faces = surface.vertices.astype(np.float32), surface.faces.astype(np.int32)
     digest = _sha256(vertices, faces, surface.uv)  # the normals follow from these
     with atomic_file(mesh_path(root, digest)) as file:

@@ -20,12 +20,13 @@ _VIEW = 144  # pixels; the two small views are half of it
 _CELL_WIDTH, _CELL_HEIGHT = _VIEW * 3 // 2 + 8, _VIEW + 88
 _COLUMNS, _ROWS_PER_PAGE = 8, 16
 _BACKGROUND = (200, 204, 208)
-_LINE_CHARACTERS = 38
+_HATCH = (255, 60, 0)
+_LINE_CHARACTERS = 36
 _SIGNATURE = ("Software", "romclevr objects sheet")
 
 
 def draw_sheet(catalog: Catalog, out: Path, reasons: Mapping[str, str]) -> list[Path]:
-    """Each model from the front, the back and below, with its labels. A large catalog takes several pages."""
+    """Each model from two sides and from below, with its labels. A large catalog takes several pages."""
     if out.suffix.lower() != ".png":
         raise UserError(f"{out}: the sheet is a PNG image, so its name must end in .png.")
     models, per_page = list(catalog.models.values()), _COLUMNS * _ROWS_PER_PAGE
@@ -70,15 +71,17 @@ def _cell(model: Model, reason: str | None) -> Image.Image:
         hits = tracer.view(toward, 2 * pixels)
         normal = blend(normals, hits.faces, hits.weights)
         light = 0.62 + 0.45 * np.abs(normal @ toward_viewer(azimuth - 25, elevation * 1.5))
-        light[normal @ toward < -0.2] *= 0.3  # the inside, seen through a hole
         colors = np.full((4 * pixels**2, 3), _BACKGROUND, np.uint8)
         colors[hits.rays] = (surface.colors_at(hits.faces, hits.weights) * light[:, None]).clip(0, 255)
+        if model.reason:  # hatches the inside, where it shows through holes
+            inside = hits.rays[normal @ toward < -0.2]
+            colors[inside[(inside % (2 * pixels) + inside // (2 * pixels)) % 8 < 4]] = _HATCH
         return Image.fromarray(colors.reshape(2 * pixels, 2 * pixels, 3)).reduce(2)
 
     cell = Image.new("RGB", (_CELL_WIDTH, _CELL_HEIGHT), "white")
     cell.paste(picture(-60, 25, _VIEW), (4, 4))
-    cell.paste(picture(120, 25, _VIEW // 2), (4 + _VIEW, 4))
-    cell.paste(picture(30, -50, _VIEW // 2), (4 + _VIEW, 4 + _VIEW // 2))
+    cell.paste(picture(60, 25, _VIEW // 2), (4 + _VIEW, 4))
+    cell.paste(picture(180, -40, _VIEW // 2), (4 + _VIEW, 4 + _VIEW // 2))
     draw, font = ImageDraw.Draw(cell), ImageFont.load_default(11)
     for number, (text, ink) in enumerate(_caption(model, reason)):
         draw.text((4, _VIEW + 6 + 13 * number), text, ink, font)
@@ -89,6 +92,6 @@ def _caption(model: Model, reason: str | None) -> list[tuple[str, str]]:
     """Lines of text, each with its ink."""
     doubts = ", ".join(word for words in model.unclear.values() for word in words)
     note, ink = (reason, "firebrick") if reason else (doubts and f"maybe: {doubts}", "dimgray")
-    labels = f"{model.class_name or '?'}, {model.color or 'no one colour'}, {centimetres(model.size)} cm"
+    labels = f"{model.class_name or '?'}, {model.color or 'mixed'}, {centimetres(model.size)} cm"
     lines = [(model.name[:_LINE_CHARACTERS], "black"), (labels, "navy")]
     return lines + [(line, ink) for line in textwrap.wrap(note, _LINE_CHARACTERS, max_lines=4)]

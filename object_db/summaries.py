@@ -51,10 +51,11 @@ def model_table(rows: list[dict[str, Any]]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table]
     usable = [row for row in rows if row["usable"]]
+    classes = len({row["class"] for row in usable})
     return "\n".join(
         [
             *lines,
-            f"{len(usable)} of {len(rows)} models are usable, in {len({r['class'] for r in usable})} classes.",
+            f"{len(usable)} of {len(rows)} models are usable, in {classes} classes.",
         ]
     )
 
@@ -68,13 +69,14 @@ def import_summary(report: "ImportReport", db: Path) -> str:
     }
     kinds = {
         name: ", ".join(words) or "none; the parent column gives it one"
-        for name, words in labels.new_classes.items()
+        for name, words in labels.classes.items()
     }
     sections = {
         "Turned to a stable pose (if a model lies on its side, import it again with --up)": turned,
         "Renamed, as another model has the name": report.renamed,
-        "New classes, with their hypernyms": kinds,
+        "Your classes, with their hypernyms": kinds,
         "Labels that match no model": _first(labels.unknown_models),
+        "Left out by their labels": {n: why for n, why in labels.left_out.items() if n in report.imported},
         f"Flagged and left out (to settle it, write yes or no under 'use' in {file})": labels.flagged,
         f"Labels to correct in {file}": labels.problems,
         "Failed": {failure.source: failure.cause for failure in report.failures},

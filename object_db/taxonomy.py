@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ class Word:
     mass: str | None = None
     synonyms: list[str] = field(default_factory=list)
     wordnet_match: bool = True  # false if WordNet lacks the word, so that `synsets` are only near it
+    like: str | None = None  # the curated word that it is a user's synonym of
 
 
 @cache
@@ -74,9 +75,16 @@ class Vocabulary:
         maybe = {*of_model, *(doubt for word in certain for doubt in self.words[word].maybe)}
         return sorted(maybe.union(*map(self.hypernyms, maybe)).difference(certain))
 
-    def add_parents(self, name: str, parents: list[str]) -> None:
+    def look_alikes(self, name: str, classes: set[str]) -> list[str]:
+        """The classes that a model of this one may have too: narrower kinds of a "ball", or a synonym."""
         word = self.words[name]
-        self.words[name] = replace(word, parents=list(dict.fromkeys(word.parents + parents)))
+        broad = name in curated_words() and not word.leaf
+        return [
+            other
+            for other in sorted(classes - {name})
+            if (self.words[other].like or other) == (word.like or name)
+            or (broad and name in self.hypernyms(other))
+        ]
 
     def suggest(self, model: str) -> str:
         """A class for a model of this name: the last curated leaf that it mentions, or else its words."""

@@ -20,6 +20,7 @@ URL_VARIABLE = "ROMCLEVR_YCB_URL"
 DEFAULT_URL = "http://ycb-benchmarks.s3-website-us-east-1.amazonaws.com/data/"
 _CONNECTIONS = 4
 _ATTEMPTS = 3
+_PAUSE_SECONDS = 0.5
 _TIMEOUT_SECONDS = 20
 
 
@@ -57,11 +58,11 @@ def download_ycb(base_url: str | None = None) -> list[Path]:
 def _download(url: str, target: Path) -> None:
     partial = target.with_suffix(".partial")
     for attempt in range(_ATTEMPTS):
-        time.sleep(attempt / 2)
+        time.sleep(attempt * _PAUSE_SECONDS)
         try:
             _append_rest(url, partial)
         except requests.HTTPError as error:
-            cause = f"the server answered {error.response.status_code} {error.response.reason}"
+            cause = f"the server answered {error}"
         except requests.RequestException as error:
             cause = (
                 "that is no http or https address"
@@ -75,7 +76,7 @@ def _download(url: str, target: Path) -> None:
             partial.unlink()
             cause = "what arrived is not a whole archive"
     raise UserError(
-        f"Could not download {url.split('@')[-1]}: {cause}. Run the command again to go on from here, or give a "
+        f"Could not download {url.split('@')[-1]}: {cause}. Run the command again to go on, or give a "
         f"mirror with `romclevr objects fetch ycb --base-url URL` or {URL_VARIABLE}."
     )
 
@@ -86,7 +87,8 @@ def _append_rest(url: str, partial: Path) -> None:
     with requests.get(url, headers=headers, stream=True, timeout=_TIMEOUT_SECONDS) as response:
         if response.status_code == requests.codes.requested_range_not_satisfiable and have:
             return
-        response.raise_for_status()
+        if not response.ok:
+            raise requests.HTTPError(f"{response.status_code} {response.reason}")
         with partial.open("ab" if response.status_code == requests.codes.partial_content else "wb") as file:
             for chunk in response.iter_content(1 << 16):
                 file.write(chunk)

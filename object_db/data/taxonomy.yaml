@@ -5,13 +5,14 @@
 #   also      hypernyms that everyone would accept but WordNet lacks
 #   maybe     words that some would apply and others refuse; no question depends on them
 #   singular, plural, mass   wording, where the word itself and the word with an "s" will not do
+#   wordnet_match   false where WordNet lacks the word, so that its synsets are only near it
 #   synonyms  other names for it, in answers and in label files
 #
 # A word inherits the hypernyms and the doubts of its hypernyms.
 
 hypernyms:
   food: {synsets: [food.n.01, food.n.02], singular: food item, mass: food}
-  fruit: {synsets: [edible_fruit.n.01], is: [food], singular: piece of fruit, plural: pieces of fruit, mass: fruit}
+  fruit: {synsets: [edible_fruit.n.01], is: [food], singular: piece of fruit, plural: pieces of fruit, mass: fruit, synonyms: [edible fruit]}
   citrus fruit: {synsets: [citrus.n.01], is: [fruit], synonyms: [citrus]}
   vegetable: {synsets: [vegetable.n.01], is: [food]}
   baked good: {synsets: [baked_goods.n.01], is: [food], synonyms: [baked goods]}
@@ -28,7 +29,7 @@ hypernyms:
      plural: pieces of cookware, mass: cookware}
   tool: {synsets: [tool.n.01], maybe: [hardware]}
   hand tool: {synsets: [hand_tool.n.01], is: [tool]}
-  power tool: {synsets: [power_tool.n.01], also: [tool], maybe: [hand tool, electronic device]}
+  power tool: {synsets: [power_tool.n.01], is: [tool], maybe: [hand tool, electronic device]}
   cutting tool: {synsets: [cutting_implement.n.01], is: [tool], maybe: [hand tool], synonyms: [cutting implement]}
   hardware:
     {synsets: [hardware.n.02], maybe: [tool], singular: piece of hardware, plural: pieces of hardware, mass: hardware}
@@ -43,7 +44,7 @@ hypernyms:
   exercise equipment:
     {synsets: [exercise_device.n.01, weight.n.02], maybe: [sports equipment], singular: piece of exercise equipment,
      plural: pieces of exercise equipment, mass: exercise equipment, synonyms: [exercise device]}
-  office supply: {synsets: [office_equipment.n.01], plural: office supplies, synonyms: [stationery]}
+  office supply: {synsets: [stationery.n.01], wordnet_match: false, plural: office supplies, synonyms: [stationery]}
   writing utensil: {synsets: [writing_implement.n.01], also: [office supply], maybe: [tool], synonyms: [writing implement]}
   cleaning supply: {synsets: [cleaning_implement.n.01, cleansing_agent.n.01], plural: cleaning supplies, synonyms: [cleaning implement]}
   toiletry: {synsets: [toiletry.n.01], plural: toiletries}
@@ -88,7 +89,6 @@ leaves:
   pumpkin: {synsets: [pumpkin.n.02], is: [food], maybe: [vegetable, fruit, decoration]}
   doughnut: {synsets: [doughnut.n.02], is: [baked good], synonyms: [donut]}
   candy bar: {synsets: [candy_bar.n.01], is: [food], maybe: [box], synonyms: [chocolate bar]}
-  snack bar: {synsets: [granola_bar.n.01], is: [food], maybe: [candy bar, box, baked good], synonyms: [granola bar]}
 
   # Kitchen
   bowl: {synsets: [bowl.n.03], is: [dish]}
@@ -104,7 +104,8 @@ leaves:
   knife: {synsets: [table_knife.n.01], is: [cutlery], maybe: [cutting tool], plural: knives, synonyms: [table knife]}
   spoon: {synsets: [spoon.n.01], is: [cutlery]}
   spatula: {synsets: [spatula.n.01], is: [kitchen utensil], maybe: [cutlery, hand tool], synonyms: [turner]}
-  rolling pin: {synsets: [rolling_pin.n.01], also: [kitchen utensil], maybe: [hand tool]}
+  rolling pin: {synsets: [rolling_pin.n.01], is: [kitchen utensil], maybe: [hand tool]}
+  can opener: {synsets: [can_opener.n.01], also: [kitchen utensil], maybe: [hand tool], synonyms: [tin opener]}
   toaster: {synsets: [toaster.n.02], is: [appliance], maybe: [cookware]}
 
   # Tools and hardware
@@ -121,9 +122,9 @@ leaves:
   chain: {synsets: [chain.n.03], maybe: [hardware, toy]}
   padlock: {synsets: [padlock.n.01], maybe: [hardware, tool], synonyms: [lock]}
   tape: {synsets: [tape.n.01], maybe: [office supply, hardware, tool], singular: roll of tape, plural: rolls of tape, synonyms: [duct tape]}
-  wooden block: {synsets: [block.n.01], maybe: [toy], synonyms: [block, wood block, block of wood]}
-  foam brick: {synsets: [brick.n.01], maybe: [toy], synonyms: [brick]}
-  traffic cone: {synsets: [cone.n.01], maybe: [sports equipment, toy], synonyms: [cone]}
+  wooden block: {synsets: [block.n.01], wordnet_match: false, maybe: [toy], synonyms: [block, wood block, block of wood]}
+  foam brick: {synsets: [brick.n.01], wordnet_match: false, maybe: [toy], synonyms: [brick]}
+  traffic cone: {synsets: [cone.n.01], wordnet_match: false, maybe: [sports equipment, toy], synonyms: [cone]}
 
   # Sport and play
   baseball: {synsets: [baseball.n.02], is: [ball, sports equipment]}
@@ -134,7 +135,7 @@ leaves:
   soccer ball: {synsets: [soccer_ball.n.01], is: [ball], also: [sports equipment]}
   softball: {synsets: [softball.n.01], is: [ball], also: [sports equipment], maybe: [baseball]}
   tennis ball: {synsets: [tennis_ball.n.01], is: [ball], also: [sports equipment]}
-  bowling pin: {synsets: [bowling_pin.n.01], is: [sports equipment], maybe: [toy], synonyms: [skittle]}
+  bowling pin: {synsets: [bowling_pin.n.01], also: [sports equipment], maybe: [toy], synonyms: [skittle]}
   dumbbell: {synsets: [dumbbell.n.01], is: [exercise equipment], synonyms: [hand weight]}
   marble: {synsets: [marble.n.02], also: [toy], maybe: [ball]}
   die: {synsets: [die.n.01], maybe: [toy], plural: dice, synonyms: [dice]}
@@ -142,8 +143,8 @@ leaves:
   rubik's cube: {synsets: [puzzle.n.02], is: [puzzle], singular: Rubik's cube, wordnet_match: false, synonyms: [rubiks cube, puzzle cube]}
   rubber duck: {synsets: [plaything.n.01, duck.n.01], also: [toy animal], wordnet_match: false, synonyms: [duck, rubber ducky]}
   stuffed animal: {synsets: [teddy.n.01], is: [toy], also: [toy animal], synonyms: [teddy bear, plush toy, soft toy]}
-  toy airplane: {synsets: [airplane.n.01], also: [toy vehicle], synonyms: [airplane, plane, toy plane]}
-  toy car: {synsets: [car.n.01], also: [toy vehicle], synonyms: [car]}
+  toy airplane: {synsets: [airplane.n.01], wordnet_match: false, also: [toy vehicle], synonyms: [airplane, plane, toy plane]}
+  toy car: {synsets: [car.n.01], wordnet_match: false, also: [toy vehicle], synonyms: [car]}
   toy wagon: {synsets: [wagon.n.04], also: [toy], maybe: [toy vehicle, toy car], synonyms: [wagon, cart]}
   toy drill: {synsets: [plaything.n.01, power_drill.n.01], is: [toy], maybe: [drill], wordnet_match: false}
   drum: {synsets: [drum.n.01], is: [musical instrument], maybe: [toy]}

@@ -1,5 +1,6 @@
 """One reader for each mesh format. All take a file and the object's assets, and return a `Scan`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,13 @@ from object_db.formats.scan import Scan
 from vqa_core.errors import UserError
 
 
-def read_best(versions: list[Path], asset_files: list[Path]) -> Scan:
+def read_best(versions: list[Path], asset_files: list[Path], own_folder: bool) -> Scan:
     """The first version of an object that has colours. A bare one stands in only if none was meant to."""
-    assets, bare, errors = Assets(asset_files), None, []
+    bare, errors = None, []
     for path in versions:
+        assets = Assets(asset_files, own_folder)
         try:
-            scan = read_mesh(path, assets)
+            scan = replace(read_mesh(path, assets), flaw=assets.doubt)
         except UserError as error:
             errors.append(error)
             continue

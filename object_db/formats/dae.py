@@ -14,7 +14,7 @@ from object_db.surface import Surface, merge, one_material, swatch
 
 
 def read_dae(path: Path, assets: Assets) -> Scan:
-    document = collada.Collada(BytesIO(read_limited(path)), ignore=[collada.DaeUnsupportedError])
+    document = collada.Collada(BytesIO(read_limited(path)), ignore=[collada.common.DaeUnsupportedError])
     parts, faces = [], 0
     for geometry in document.scene.objects("geometry") if document.scene else ():
         for primitive in geometry.primitives():
@@ -25,7 +25,9 @@ def read_dae(path: Path, assets: Assets) -> Scan:
                 parts.append(_part(path, assets, triangles))
     require_faces(path, faces)
     about = document.assetInfo
-    return Scan(merge(parts), about.unitmeter or 1.0, str(about.upaxis)[0].lower())
+    # MeshLab writes Y_UP into every file, whichever way up the mesh is.
+    by_meshlab = any("MeshLab" in (author.authoring_tool or "") for author in about.contributors)
+    return Scan(merge(parts), about.unitmeter or 1.0, None if by_meshlab else str(about.upaxis)[0].lower())
 
 
 def _part(path: Path, assets: Assets, triangles: Any) -> Surface:

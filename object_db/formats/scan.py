@@ -17,6 +17,8 @@ class Scan:
     surface: Surface
     metres_per_unit: float = 1.0
     up: str | None = None  # "y", "-z", ...; None where neither the format nor the file says
+    on_turntable: bool = False  # if so, a mesh that touches z = 0 really stood that way
+    flaw: str | None = None  # found while reading
 
     @property
     def colored(self) -> bool:

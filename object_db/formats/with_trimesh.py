@@ -45,7 +45,7 @@ def read_ply(path: Path, assets: Assets) -> Scan:
     limits.require_few_faces(path.name, int(declared[1]) if declared else 0)
     elements = load_ply(BytesIO(data), fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]
     vertex, face = _ply_columns(elements["vertex"]), _ply_columns(elements["face"])
-    polygons = face.get("vertex_indices", face.get("vertex_index"))
+    polygons = face["vertex_index" if "vertex_index" in face else "vertex_indices"]
     triangles, polygon = fan_triangles(np.fromiter(map(len, polygons), int))
     vertices, faces = _side_by_side(vertex, "xyz").astype(float), _flat(polygons).astype(int)[triangles]
 
@@ -117,6 +117,8 @@ class _Gltf:
             (length,) = struct.unpack_from("<I", text, 12)
             text, binary = text[20 : 20 + length], text[28 + length :]
         self._json = json.loads(text)
+        # glTF's colours are linear, but trimesh, and tools that write 8 bits a vertex, store sRGB unchanged.
+        self._srgb_colors = "trimesh" in self._json.get("asset", {}).get("generator", "")
         if compressions := _COMPRESSIONS.intersection(self._json.get("extensionsRequired", ())):
             raise UserError(f"{path.name} uses {min(compressions)}. Export it again without compression.")
         longest = max((accessor["count"] for accessor in self._json.get("accessors", ())), default=0)
@@ -144,20 +146,19 @@ class _Gltf:
         vertices = trimesh.transform_points(mesh.vertices, transform)
         faces = mesh.faces[:, ::-1] if np.linalg.det(transform) < 0 else mesh.faces
         factor, texture = self._paint(int(visual.material.name))
-        linear = np.array(factor or (1, 1, 1))[:3]
-        colors = visual.vertex_attributes.get("color")
+        shade = np.array(factor or (1, 1, 1), np.float32)[:3]
+        shade = shade if self._srgb_colors else linear_to_srgb(shade)
         if texture:
             if visual.uv is None:
                 raise no_uv_error(self._path)
             image = self._image(texture["index"])
-            if (linear != 1).any():
-                image = (image * linear_to_srgb(linear)).astype(np.uint8)
+            image = image if shade.min() > 0.99 else (image * shade).astype(np.uint8)
             return one_material(vertices, faces, image, _transformed(visual.uv, texture)[faces])
-        if colors is not None:
-            return one_material(
-                vertices, faces, WHITE, tint=linear_to_srgb(_fractions(colors[:, :3]) * linear)[faces]
-            )
-        return one_material(vertices, faces, swatch(linear_to_srgb(linear)) if factor else UNPAINTED)
+        if (colors := visual.vertex_attributes.get("color")) is not None:
+            tint = _fractions(colors[:, :3])
+            tint = tint if self._srgb_colors or colors.dtype == np.uint8 else linear_to_srgb(tint)
+            return one_material(vertices, faces, WHITE, tint=(tint * shade)[faces])
+        return one_material(vertices, faces, swatch(shade) if factor else UNPAINTED)
 
     def _paint(self, number: int) -> tuple[list[float] | None, dict[str, Any]]:
         """A material's colour, and its reference to a texture."""

@@ -36,7 +36,8 @@ class Painter:
         for mark in part["paint"]:
             canvas.paste(self._rgb(mark), mask=self._stencil(mark).transpose(Image.Transpose.FLIP_TOP_BOTTOM))
         repeat = part.get("repeat", 1)
-        return np.tile(canvas.resize((_SIZE[0] // repeat, _SIZE[1]), Image.Resampling.BOX), (1, repeat, 1))
+        tile = canvas.resize((_SIZE[0] // repeat, _SIZE[1]), Image.Resampling.BOX)
+        return np.tile(np.asarray(tile), (1, repeat, 1))
 
     def _rgb(self, thing: dict[str, Any]) -> tuple[int, ...]:
         name = thing.get("color", "main")

@@ -132,7 +132,7 @@ def _skin(rings: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _box_uv(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """The picture is on the front and the back; its left edge runs round the sides, and its corner covers the ends."""
+    """The picture is on the front and the back, and its left edge covers the rest."""
     x, _, z = np.moveaxis((vertices / np.ptp(vertices, axis=0))[faces], -1, 0)
     normals = area_vectors(vertices, faces)
     facing = np.abs(normals).argmax(1)[:, None]

@@ -16,7 +16,6 @@ objects = typer.Typer(help="Fetch, import and inspect objects.", no_args_is_help
 app.add_typer(objects, name="objects")
 
 Source = Annotated[str, typer.Option("--db", metavar="DB", help="starter, ycb, or a database's folder.")]
-_FAILED, _FLAGGED = 1, 3
 
 
 @objects.command()
@@ -59,7 +58,7 @@ def import_(
 ) -> None:
     """Add OBJ, PLY, GLB, glTF, DAE or STL models to a database, and apply its labels.
 
-    The exit status is 1 if a model or a label could not be read, and 3 if a scan is flagged as incomplete.
+    The exit status is 1 if a model or a label could not be read, or a scan is flagged as incomplete.
     """
     from object_db.importer import import_objects
 
@@ -112,7 +111,5 @@ def _finish(report: "ImportReport", db: Path) -> None:
     from object_db.summaries import import_summary
 
     print(import_summary(report, db))
-    if report.failures or report.labels.problems:
-        raise typer.Exit(_FAILED)
-    if report.labels.flagged:
-        raise typer.Exit(_FLAGGED)
+    if report.failures or report.labels.problems or report.labels.flagged:
+        raise typer.Exit(1)
