@@ -22,6 +22,16 @@ from mathutils import Matrix, Vector  # part of bpy
 _ROUGHNESS, _SPECULAR = 0.5, 0.3  # of every object: a soft sheen, between cardboard and plastic
 _SPOT_BLEND = 0.6  # the share of a spotlight's cone over which it fades
 _OPENCV_TO_BLENDER = np.diag([1.0, -1.0, -1.0, 1.0])
+# Our name for a pass: the view layer's switch, then Blender's names for it since and before version 5.
+_PASSES = {
+    "color": ("use_pass_combined", "Combined", "Combined"),
+    "normal": ("use_pass_normal", "Normal", "Normal"),
+    "depth": ("use_pass_z", "Depth", "Depth"),
+    "diffuse_direct": ("use_pass_diffuse_direct", "Diffuse Direct", "DiffDir"),
+    "diffuse_indirect": ("use_pass_diffuse_indirect", "Diffuse Indirect", "DiffInd"),
+    "diffuse_color": ("use_pass_diffuse_color", "Diffuse Color", "DiffCol"),
+    "glossy_color": ("use_pass_glossy_color", "Glossy Color", "GlossCol"),
+}
 
 
 class Studio:
@@ -41,6 +51,7 @@ class Studio:
         self.meshes: dict[tuple[str, str], Any] = {}
         self.objects: list[Any] = []
         self.spots: list[Any] = []
+        self.wanted: list[str] = []
         self.passes: dict[str, np.ndarray] = {}
         self._capture_passes()
 
@@ -63,6 +74,7 @@ class Studio:
         """Replace the scene. Each object has a mesh file, a texture file and object_to_world."""
         for item in self.objects:
             bpy.data.objects.remove(item)
+        self._set_spots([light for light in lights if light["type"] == "spot"])
         self.objects = [self._place(**entry) for entry in objects]
         self.ground.scale = extent, extent, 1
         self.ground.active_material.node_tree.nodes["matte"].inputs["Color"].default_value = (
@@ -75,7 +87,6 @@ class Studio:
             if light["type"] == "ambient":
                 sky += np.multiply(light["color"], light["strength"])
         self.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = *sky, 1
-        self._set_spots([light for light in lights if light["type"] == "spot"])
         return {}
 
     def shoot(self, camera: dict, cycles: dict, passes: list[str], show: str = "all") -> dict[str, Any]:
@@ -88,9 +99,11 @@ class Studio:
         _set(self.ground, "visible_camera", show != "objects")
         for item in self.objects:
             _set(item, "visible_camera", show != "ground")
-        self.passes = dict.fromkeys(passes)
+        for name, (switch, *_) in _PASSES.items():
+            _set(self.scene.view_layers[0], switch, name in passes)
+        self.wanted, self.passes = passes, {}
         bpy.ops.render.render()
-        return self.passes
+        return {name: self.passes[name] for name in passes}
 
     def _add(self, data: Any) -> Any:
         item = bpy.data.objects.new(data.name, data)
@@ -105,10 +118,13 @@ class Studio:
         return item
 
     def _set_spots(self, spots: list[dict]) -> None:
-        while len(self.spots) > len(spots):
-            bpy.data.lights.remove(self.spots.pop().data)
-        while len(self.spots) < len(spots):
-            self.spots.append(self._add(bpy.data.lights.new("spot", "SPOT")))
+        """The noise depends on the order of Cycles' lamps. It holds if they are older than every model."""
+        if len(spots) != len(self.spots):
+            for item in self.spots:
+                bpy.data.lights.remove(item.data)
+            self.spots = [self._add(bpy.data.lights.new("spot", "SPOT")) for _ in spots]
+            self.scene.render.use_persistent_data = False  # makes Cycles forget the old order
+            self.scene.render.use_persistent_data = True
         for item, spot in zip(self.spots, spots, strict=True):
             item.location = spot["position"]
             item.rotation_euler = (Vector(spot["target"]) - item.location).to_track_quat("-Z", "Y").to_euler()
@@ -143,8 +159,8 @@ class Studio:
         def render_and_copy(instance: Any, depsgraph: Any) -> None:
             render(instance, depsgraph)
             result = instance.get_result()
-            for name in self.passes:
-                found = result.layers[0].passes[name]
+            for name in self.wanted:
+                found = result.layers[0].passes[_PASSES[name][1 if bpy.app.version >= (5, 0) else 2]]
                 pixels = np.empty((result.resolution_y, result.resolution_x, found.channels), np.float32)
                 found.rect.foreach_get(pixels.ravel())
                 self.passes[name] = pixels[::-1]
@@ -171,7 +187,8 @@ def _gpus(device: str) -> list[Any]:
 
 def _new_material(shader_type: str) -> tuple[Any, Any]:
     material = bpy.data.materials.new("material")
-    material.use_nodes = True
+    if bpy.app.version < (5, 0):
+        material.use_nodes = True
     tree = material.node_tree
     tree.nodes.clear()
     shader = tree.nodes.new(shader_type)
@@ -205,7 +222,11 @@ def _load_mesh(mesh_path: str, texture_path: str) -> Any:
     mesh.update(calc_edges=True)
     if bpy.app.version < (4, 1):
         mesh.use_auto_smooth = True
-    mesh.normals_split_custom_set(normals.reshape(-1, 3).tolist())
+    if bpy.app.version < (4, 5):
+        mesh.normals_split_custom_set(normals.reshape(-1, 3).tolist())
+    else:  # ten times quicker
+        attribute = mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER")
+        attribute.data.foreach_set("vector", normals.ravel())
     mesh.materials.append(_textured_material(texture_path))
     return mesh
 
@@ -237,6 +258,7 @@ def serve() -> None:
     studio = Studio()
     answers.write(b"romclevr adapter ready\n")
     while True:
+        answers.flush()
         function, arguments = json.loads(calls.get())
         values = getattr(studio, function)(**arguments)
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
@@ -244,7 +266,6 @@ def serve() -> None:
         answers.write(json.dumps([plain, {name: a.shape for name, a in arrays.items()}]).encode() + b"\n")
         for array in arrays.values():
             answers.write(array.tobytes())
-        answers.flush()
 
 
 if __name__ == "__main__":

@@ -23,13 +23,15 @@ class Backend:
     device: str = "cpu"
     blender: Path | None = None  # a Blender binary, to use in place of the bpy wheel
 
-    def start(self, log_path: Path) -> BlenderProcess:
+    def start(self, log_path: Path, threads: int = 1, worker_index: int = 0) -> BlenderProcess:
         script = str(Path(__file__).with_name("adapter.py"))
         if self.blender is None:
             # -P keeps this folder's modules from shadowing others of the same name.
-            return BlenderProcess([sys.executable, "-P", script], log_path)
-        options = ["--background", "--factory-startup", "--python-exit-code", "1", "--python", script]
-        return BlenderProcess([str(self.blender), *options], log_path)
+            command = [sys.executable, "-P", script]
+        else:
+            command = [str(self.blender), "--background", "--factory-startup", "--threads", str(threads)]
+            command += ["--python-exit-code", "1", "--python", script]
+        return BlenderProcess(command, log_path, threads, worker_index)
 
 
 def check_backend(backend: Backend) -> int:

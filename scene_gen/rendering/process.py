@@ -5,7 +5,9 @@ import os
 import subprocess
 import tempfile
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any, Self, cast
 
@@ -25,7 +27,7 @@ class BlenderError(RuntimeError):
 class BlenderProcess:
     """A call is a line of JSON. Its answer is a line of JSON, then the float32 arrays that the line lists."""
 
-    def __init__(self, command: list[str], log_path: Path) -> None:
+    def __init__(self, command: list[str], log_path: Path, threads: int, worker_index: int) -> None:
         self._log_path = log_path
         self._scratch = tempfile.TemporaryDirectory(prefix="romclevr-blender-", ignore_cleanup_errors=True)
         environment = dict.fromkeys(("TMPDIR", "TEMP", "ROMCLEVR_BLENDER_SCRATCH"), self._scratch.name)
@@ -41,15 +43,19 @@ class BlenderProcess:
                 process_group=0,
             )
         self._calls = cast(IO[bytes], self._child.stdin)
-        self._answers = cast(IO[bytes], self._child.stdout)
+        self._answers = cast(BufferedReader, self._child.stdout)
         self._usage = psutil.Process(self._child.pid)
-        self._ready = self._waiting = self._hung = False
+        self._waiting = self._hung = False
         self._closed = threading.Event()
         threading.Thread(target=self._kill_if_hung, daemon=True).start()
+        with self._exchange(), _few_cores(self._usage, threads, worker_index):
+            while not (line := self._read_line()).endswith(_READY):
+                with log_path.open("ab") as log:
+                    log.write(line)
 
     @property
-    def pid(self) -> int:
-        return self._child.pid
+    def closed(self) -> bool:
+        return self._closed.is_set()
 
     def memory_bytes(self) -> int:
         with suppress(psutil.Error):
@@ -58,20 +64,15 @@ class BlenderProcess:
 
     def call(self, function: str, **arguments: Any) -> dict[str, Any]:
         """Run a method of adapter.Studio. After any exception the process is gone."""
-        self._waiting = True
-        try:
+        with self._exchange():
             self._calls.write(json.dumps([function, arguments]).encode() + b"\n")
             self._calls.flush()
-            return self._read_answer()
-        except (BrokenPipeError, EOFError) as error:
-            self.close()
-            fate = "hung and was killed" if self._hung else f"stopped with status {self._child.returncode}"
-            raise BlenderError(f"Blender {fate}; see {self._log_path}") from error
-        except BaseException:
-            self.close()  # half an answer may be left in the pipe
-            raise
-        finally:
-            self._waiting = False
+            values, shapes = json.loads(self._read_line())
+            for name, shape in shapes.items():
+                values[name] = array = np.empty(shape, np.float32)
+                if self._answers.readinto(array.data) < array.nbytes:
+                    raise EOFError
+        return values
 
     def close(self) -> None:
         # Blender holds nothing worth saving, and its own exit is slow and can crash.
@@ -89,19 +90,22 @@ class BlenderProcess:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _read_answer(self) -> dict[str, Any]:
-        while not self._ready:
-            line = self._read_line()
-            self._ready = line.endswith(_READY)
-            if not self._ready:
-                with self._log_path.open("ab") as log:
-                    log.write(line)
-        values, shapes = json.loads(self._read_line())
-        for name, shape in shapes.items():
-            values[name] = array = np.empty(shape, np.float32)
-            if self._answers.readinto(array.data) < array.nbytes:  # type: ignore[attr-defined]
-                raise EOFError
-        return values
+    @contextmanager
+    def _exchange(self) -> Iterator[None]:
+        self._waiting = True
+        try:
+            yield
+        except (BrokenPipeError, EOFError) as error:
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(1)  # for its own status, rather than that of our kill
+            self.close()
+            fate = "hung and was killed" if self._hung else f"stopped with status {self._child.returncode}"
+            raise BlenderError(f"Blender {fate}; see {self._log_path}") from error
+        except BaseException:
+            self.close()  # half an answer may be left in the pipe
+            raise
+        finally:
+            self._waiting = False
 
     def _read_line(self) -> bytes:
         line = self._answers.readline()
@@ -122,3 +126,22 @@ class BlenderProcess:
                 idle_checks, cpu_before = idle_checks + 1 if idle else 0, cpu
             self._hung = True
             self._child.kill()
+
+
+@contextmanager
+def _few_cores(child: psutil.Process, threads: int, worker_index: int) -> Iterator[None]:
+    """Shows a starting Blender only as many cores as it is to use.
+
+    Its thread pool takes its size from the cores that it sees at the start. In a larger pool, a spare thread
+    spins all through each render, which doubles the CPU time of a one-thread worker.
+    """
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = sorted(os.sched_getaffinity(0))
+    with suppress(OSError):
+        os.sched_setaffinity(child.pid, np.roll(cores, -worker_index * threads)[:threads].tolist())
+    yield
+    with suppress(OSError, psutil.Error):
+        for thread in child.threads():
+            os.sched_setaffinity(thread.id, cores)

@@ -1,0 +1,127 @@
+"""The lit ground. It is matte, so it looks the same from everywhere: it is traced once, for all views."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from scene_gen.rendering.quality import SPARSE_PATHS, Recipe
+from scene_gen.rendering.session import Session
+from scene_gen.rendering.textures import bilinear
+from vqa_core.cameras import camera_position, projection_matrix
+from vqa_core.records import Camera, Scene
+
+_TEXELS_A_SIDE = 16, 1024  # the fewest and the most
+_FADE = 0.12  # the share of a map's half size over which it fades into the next
+_WITHOUT_DENOISER = 16  # times the samples
+
+
+class _Plan(NamedTuple):
+    half_size: np.ndarray  # (2,), metres
+    texel: float  # metres
+    samples: int
+    denoise: bool
+
+
+@dataclass(frozen=True)
+class _Map:
+    """A rectangle of the ground, with x along its rows and y down its columns."""
+
+    centre: np.ndarray  # (2,), metres
+    half_size: np.ndarray  # (2,), metres, to the centres of the outer texels
+    color: np.ndarray  # (3, H, W), linear RGB
+
+    def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        (centre_x, centre_y), (half_x, half_y) = self.centre.tolist(), self.half_size.tolist()
+        return (np.abs(x - centre_x) < half_x) & (np.abs(y - centre_y) < half_y)
+
+    def look_up(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """(3, P), at points (P,) of the ground. The map's edge carries on outwards."""
+        _, height, width = self.color.shape
+        (left, top), (half_x, half_y) = (self.centre - self.half_size).tolist(), self.half_size.tolist()
+        column, row = (x - left) * ((width - 1) / 2 / half_x), (y - top) * ((height - 1) / 2 / half_y)
+        return bilinear(partial(self.color.reshape(3, -1).take, axis=1), (height, width), row, column)
+
+    def fade_into(self, coarser: "_Map") -> None:
+        """End in the coarser map's colours, so that no seam shows."""
+        _, height, width = self.color.shape
+        position = np.stack(np.meshgrid(np.linspace(-1, 1, width), np.linspace(-1, 1, height)), axis=-1)
+        share = (np.abs(position).max(axis=-1) - 1) / _FADE + 1
+        rim = share > 0
+        beyond = coarser.look_up(*(self.centre + position[rim] * self.half_size).T)
+        self.color[:, rim] += (beyond - self.color[:, rim]) * share[rim]
+
+
+class LitGround:
+    """Nested maps: a fine one round the objects, and ever coarser ones out to where no spotlight reaches."""
+
+    def __init__(self, session: Session, scene: Scene, corners: np.ndarray, recipe: Recipe) -> None:
+        """`corners` (P, 3) enclose the objects, and the scene is already staged."""
+        ambient = [light for light in scene["lights"] if light["type"] == "ambient"]
+        self._sky = sum((np.multiply(light["color"], light["strength"]) for light in ambient), np.zeros(3))
+        centre, plans = _plan(scene["cameras"], corners, recipe)
+        self._maps: list[_Map] = []  # the coarsest first
+        for plan in plans:
+            self._maps.append(_trace(session, centre, plan))
+            if len(self._maps) > 1:
+                self._maps[-1].fade_into(self._maps[-2])
+
+    def seen_by(self, camera: Camera) -> np.ndarray:
+        """(3, H, W), linear RGB: the camera's image without the objects, but with their shadows."""
+        pixel_to_ray = np.linalg.inv(projection_matrix(camera)[:, :3]).astype(np.float32)
+        columns, rows = (np.arange(camera[side], dtype=np.float32) for side in ("width", "height"))
+        ray_x, ray_y, ray_z = ((columns * a + (rows[:, None] * b + c)).ravel() for a, b, c in pixel_to_ray)
+        from_x, from_y, from_z = camera_position(camera).tolist()
+        depth = from_z / np.maximum(-ray_z, 1e-9)
+        x, y = from_x + ray_x * depth, from_y + ray_y * depth
+
+        image = np.empty((3, len(x)), np.float32)
+        finest = sum(ground_map.holds(x, y).view(np.uint8) for ground_map in self._maps[1:])
+        for level, ground_map in enumerate(self._maps):
+            chosen = np.flatnonzero(finest == level)
+            for channel, values in zip(image, ground_map.look_up(x[chosen], y[chosen]), strict=True):
+                channel[chosen] = values
+        pixels_above_horizon = ray_z / np.float32(np.hypot(*pixel_to_ray[2, :2]) + 1e-12)
+        if pixels_above_horizon.max() > -1:
+            image += (self._sky[:, None] - image) * (0.5 + pixels_above_horizon / 1.4).clip(0, 1)
+        return image.reshape(3, camera["height"], camera["width"])
+
+
+def _plan(cameras: list[Camera], corners: np.ndarray, recipe: Recipe) -> tuple[np.ndarray, list[_Plan]]:
+    """The maps' common centre (2,), and the maps, the coarsest first."""
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    centre = (low + high) / 2
+    distances = np.array([np.linalg.norm(camera_position(camera) - centre) for camera in cameras])
+    distance = distances.max()
+    texel = recipe.ground_texel_pixels * min(distances / [camera["K"][0][0] for camera in cameras])
+    contact = (high - low)[:2] / 2 + 0.04 * distance  # where shadows are sharp
+    shadows = contact + max(1.3 * high[2], 0.1 * distance)  # they soften with their length
+    pools = np.full(2, shadows.max() + 1.5 * distance)  # of the spotlights
+    # The last two are so smooth that they need no finer texels for a larger image.
+    far_texel = 0.045 * distance * recipe.ground_texel_pixels
+    return centre[:2], [
+        _Plan(pools + 10 * distance, 12 * far_texel, recipe.ground_samples, denoise=False),
+        _Plan(pools, far_texel, 4 * recipe.ground_samples, denoise=False),
+        _Plan(shadows, 3 * texel, recipe.ground_samples, denoise=True),
+        _Plan(contact, texel, recipe.ground_samples, denoise=True),
+    ]
+
+
+def _trace(session: Session, centre: np.ndarray, plan: _Plan) -> _Map:
+    size = np.clip(2 * plan.half_size / plan.texel, *_TEXELS_A_SIDE).astype(int)
+    above = plan.half_size.max() / 4
+    middle = (size - 1) / 2
+    focal = middle / plan.half_size * above
+    overhead: Camera = {
+        "name": "ground",
+        "width": int(size[0]),
+        "height": int(size[1]),
+        "K": [[focal[0], 0, middle[0]], [0, focal[1], middle[1]], [0, 0, 1]],
+        "world_to_camera": [[1, 0, 0, -centre[0]], [0, -1, 0, centre[1]], [0, 0, -1, above], [0, 0, 0, 1]],
+    }
+    cycles = SPARSE_PATHS | {"samples": plan.samples, "use_denoising": plan.denoise and session.has_denoiser}
+    if plan.denoise and not session.has_denoiser:
+        cycles["samples"] *= _WITHOUT_DENOISER
+    color = session.shoot(overhead, cycles, show="ground")["color"]
+    return _Map(centre, plan.half_size, color[::-1, :, :3].transpose(2, 0, 1).copy())

@@ -1,0 +1,38 @@
+"""What each quality spends, and on what."""
+
+from dataclasses import dataclass
+from typing import Any
+
+# Plain path tracing, with Cycles' defaults for everything else.
+REFERENCE: dict[str, Any] = {
+    "samples": 1024,
+    "use_adaptive_sampling": False,
+    "use_denoising": False,
+    "seed": 1,
+}
+
+# For images that are smoothed afterwards.
+SPARSE_PATHS: dict[str, Any] = {
+    "use_adaptive_sampling": False,
+    "use_light_tree": False,  # with so few lamps, it costs a third of the time and gains nothing
+    "filter_width": 0.01,  # every path goes through the pixel's centre, so that a pixel is one point
+    "denoising_prefilter": "NONE",
+    "denoising_quality": "FAST",
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    surface_points: int  # in a pixel, for edges and textures
+    light_scale: float  # the objects' light is traced on a grid this many times as fine as the image
+    light_samples: int  # paths through each point of that grid
+    normal_tolerance: float  # radians; light is shared between points whose normals differ by less
+    ground_texel_pixels: float  # how many of the image's pixels one texel of the ground is wide
+    ground_samples: int  # paths through each texel
+
+
+RECIPES = {
+    "draft": Recipe(1, 0.5, 1, 0.6, 4.0, 4),
+    "standard": Recipe(5, 1.0, 2, 0.28, 1.8, 4),
+    "high": Recipe(21, 3.0, 4, 0.12, 0.9, 8),
+}

@@ -1,0 +1,60 @@
+"""Rectangles of a camera's pixels."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from vqa_core.cameras import projection_matrix
+from vqa_core.records import Camera
+
+
+class Window(NamedTuple):
+    """The right and bottom edges are exclusive. It may reach outside the image."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @classmethod
+    def whole(cls, camera: Camera) -> Self:
+        return cls(0, 0, camera["width"], camera["height"])
+
+    @classmethod
+    def around(cls, points: np.ndarray, camera: Camera) -> Self:
+        """The pixels of the image that the convex hull of world points (N, 3) can touch."""
+        projection = projection_matrix(camera)
+        scaled = projection[:, :3] @ points.T + projection[:, 3:]
+        if scaled[2].min() <= 0:  # reaches behind the camera, where projection folds over
+            return cls.whole(camera)
+        pixels, size = np.rint(scaled[:2] / scaled[2]), (camera["width"], camera["height"])
+        corners = np.clip([pixels.min(axis=1), pixels.max(axis=1) + 1], 0, size)
+        return cls(*corners.astype(int).ravel().tolist())
+
+    @property
+    def empty(self) -> bool:
+        return self.right <= self.left or self.bottom <= self.top
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def grown(self, margin: int) -> "Window":
+        return Window(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
+
+    def within(self, other: "Window") -> "Window":
+        return Window(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def tiles(self, side: int) -> list["Window"]:
+        return [
+            Window(left, top, left + side, top + side).within(self)
+            for top in range(self.top, self.bottom, side)
+            for left in range(self.left, self.right, side)
+        ]
+
+    def crop(self, camera: Camera) -> Camera:
+        """The camera whose whole image is this window."""
+        intrinsics = np.array(camera["K"], float)
+        intrinsics[:2, 2] -= self.left, self.top
+        width, height = self.right - self.left, self.bottom - self.top
+        return {**camera, "width": width, "height": height, "K": intrinsics.tolist()}
