@@ -1,0 +1,42 @@
+"""A Hugging Face model, or a PEFT adapter of one, run in this process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from romclevr.ask.items import Item
+from romclevr.ask.models import LONGEST_SIDE, Deliver, needs_extra
+from romclevr.ask.prompt import reply_tokens
+
+
+@dataclass(frozen=True)
+class LocalModel:
+    name: str  # on the Hub, or a folder
+    device: str | None = None  # None is every GPU, or else the CPU
+    batch_size: int = 10
+    max_tokens: int | None = None
+    longest_side: int = LONGEST_SIDE
+
+    @property
+    def supervision(self) -> str:
+        return "fine-tuned adapter" if Path(self.name, "adapter_config.json").is_file() else "none (prompted)"
+
+    def details(self) -> dict[str, Any]:
+        # A folder that was trained again is another model under the same name.
+        weights = {path.name: path.stat().st_mtime_ns for path in Path(self.name).glob("*.safetensors")}
+        return {"max_tokens": self.max_tokens, "longest_side": self.longest_side, "weights_saved": weights}
+
+    def answer(self, items: Sequence[Item], deliver: Deliver, *, reasoning: bool) -> None:
+        with needs_extra("hf", "--hf"):
+            from romclevr.ask.generation import Generator
+
+        generator = Generator(self.name, self.device, sees=bool(items[0].prompt.views))
+        tokens = self.max_tokens or reply_tokens(reasoning)
+        for _, together in groupby(items, key=lambda item: item.prompt.views):
+            scene = sorted(together, key=lambda item: len(item.prompt.question))  # so that little is padding
+            prompts = [item.prompt for item in scene]
+            replies = generator.replies(prompts, tokens, self.batch_size, self.longest_side)
+            for item, reply in zip(scene, replies, strict=True):
+                deliver(item, reply)
