@@ -55,16 +55,16 @@ def to_terminal(table: Table) -> str:
     return "\n".join([*lines, *([""] if table.notes else []), *map(_printable, table.notes)]) + "\n"
 
 
-def _markdown_text(text: str) -> str:
+def markdown_text(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![a-z0-9])_|_(?![a-z0-9])|^#", r"\\\g<0>", _printable(text))
 
 
 def to_markdown(table: Table) -> str:
     def line(row: Sequence[Cell]) -> str:
-        return "| " + " | ".join(" ".join(_lines(cell, _markdown_text)) for cell in row) + " |"
+        return "| " + " | ".join(" ".join(_lines(cell, markdown_text)) for cell in row) + " |"
 
     grid = [line(table.header), "|" + "---|" * len(table.header), *map(line, table.rows)]
-    parts = [f"### {_markdown_text(table.title)}", "\n".join(grid), *map(_markdown_text, table.notes)]
+    parts = [f"### {markdown_text(table.title)}", "\n".join(grid), *map(markdown_text, table.notes)]
     return "\n\n".join(parts) + "\n"
 
 
@@ -98,7 +98,7 @@ def to_latex(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _csv_text(text: str) -> str:
+def csv_text(text: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
     text = _printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
@@ -117,10 +117,10 @@ def to_csv(table: Table) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     names = zip(table.header, numeric, strict=True)
-    writer.writerow(_csv_text(name + part) for name, wide in names for part in (_CSV_PARTS if wide else [""]))
+    writer.writerow(csv_text(name + part) for name, wide in names for part in (_CSV_PARTS if wide else [""]))
     for row in table.rows:
         cells = zip(row, numeric, strict=True)
-        parts = (_csv_numbers(cell) if wide else [_csv_text(str(cell or ""))] for cell, wide in cells)
+        parts = (_csv_numbers(cell) if wide else [csv_text(str(cell or ""))] for cell, wide in cells)
         writer.writerow(value for part in parts for value in part)
     return text.getvalue()
 

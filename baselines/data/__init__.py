@@ -1,0 +1,1 @@
+"""What models read: packed images and features, questions as numbers, and batches of both."""

@@ -1,0 +1,1 @@
+"""The baselines, and the networks that they are made of."""

@@ -1,0 +1,1 @@
+"""The one training loop, the runs that it leaves on disk, and predicting from them."""

@@ -1,0 +1,72 @@
+"""A folder that belongs to one training, and is never mistaken for another's."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from accelerate import Accelerator
+from filelock import FileLock, Timeout
+
+from baselines.predictions import refuse_newer
+from vqa_core.errors import UserError
+from vqa_core.files import PARTIAL_SUFFIX, read_json, write_json
+
+FORMAT_VERSION = 1
+RUN_FILE = "run.json"
+_LOCK_FILE = ".lock"
+
+
+def read_identity(folder: Path) -> dict[str, Any]:
+    path = folder / RUN_FILE
+    if not path.is_file():
+        inside = sorted(path.parent for path in folder.glob(f"*/{RUN_FILE}"))
+        cure = (
+            f"Name one of the runs in it, such as {inside[-1]}." if inside else "`romclevr train` makes one."
+        )
+        raise UserError(f"{folder} is not a run: it has no {RUN_FILE}. {cure}")
+    identity = read_json(path)
+    refuse_newer(path, identity, FORMAT_VERSION)
+    if not isinstance(identity, dict) or identity.pop("format_version", None) != FORMAT_VERSION:
+        raise UserError(f"{path} was not written by `romclevr train`.")
+    return identity
+
+
+@contextmanager
+def claimed(
+    folder: Path, identity: dict[str, Any], accelerator: Accelerator, *, wait: bool = False
+) -> Iterator[None]:
+    """Holds a new folder, or one that was begun with the same `identity`: plain values that decide the result."""
+    with ExitStack() as stack:
+        if accelerator.is_main_process:
+            if not (folder / RUN_FILE).exists() and any(map(_is_foreign, folder.glob("*"))):
+                raise UserError(
+                    f"{folder} holds files that `romclevr train` did not write. Choose another --out."
+                )
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(folder / _LOCK_FILE).acquire(timeout=-1 if wait else 0))
+            except Timeout as error:
+                raise UserError(
+                    f"Another process is training {folder}. Wait until it ends, or stop it."
+                ) from error
+            _adopt(folder, identity)
+        accelerator.wait_for_everyone()
+        yield
+        accelerator.wait_for_everyone()
+
+
+def _is_foreign(path: Path) -> bool:
+    return path.name != _LOCK_FILE and not path.name.endswith(PARTIAL_SUFFIX)
+
+
+def _adopt(folder: Path, identity: dict[str, Any]) -> None:
+    if not (folder / RUN_FILE).exists():
+        write_json(folder / RUN_FILE, {"format_version": FORMAT_VERSION, **identity}, indent=True)
+    earlier = read_identity(folder)
+    if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
+        raise UserError(
+            f"{folder} holds a run with other {' and '.join(changed)}. Choose another --out, or delete that folder."
+        )
+    for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        partial.unlink()
