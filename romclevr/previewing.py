@@ -104,6 +104,7 @@ def _draw_plan(axes: Axes, stage: Stage, cameras: list[Camera], points: np.ndarr
         axes.annotate(
             label, tuple(position[:2]), (5, 5), textcoords="offset points", fontsize=8, parse_math=False
         )
+    axes.margins(0.25, 0.1)
     axes.set(title="From above", xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import shapely
 
 from object_db.catalog import Model
 from scene_gen.shapes import POSE_DECIMALS, Shape, load_shape, transformed, upright_pose
@@ -11,6 +12,10 @@ from scene_gen.shapes import POSE_DECIMALS, Shape, load_shape, transformed, upri
 _DROPS = 30  # of each model, from fixed random orientations; the commoner a pose, the more of them end in it
 _UPRIGHT_SHARE = 0.25  # things are often put down the right way up, which few drops end in
 _STANCES_KEPT = 1024
+_MOST_TUMBLES = 6
+_LYING_HEIGHT = 1.25  # times the model's thickness
+_BROAD_BASE = 0.4
+_CONTACT_SHARE = 0.03  # of its height
 
 
 @dataclass(frozen=True)
@@ -40,14 +45,33 @@ def any_stable(model: Model, rng: np.random.Generator) -> Stance:
 
 @lru_cache(maxsize=_STANCES_KEPT)
 def _dropped(body: Shape, drop: int) -> tuple[Shape, np.ndarray]:
+    rng = np.random.default_rng(drop)
+    thickness = np.ptp(body.vertices, axis=0).min()
+    for _ in range(_MOST_TUMBLES):
+        transform = _tumbled(body, rng)
+        rested = Shape(transformed(body.vertices, transform).astype(np.float32), body.faces)
+        # A spray bottle can balance on its nozzle, but would not be found so.
+        if rested.height <= _LYING_HEIGHT * thickness or _base_share(rested) >= _BROAD_BASE:
+            return rested, transform
+    return body, np.eye(4)
+
+
+def _tumbled(body: Shape, rng: np.random.Generator) -> np.ndarray:
+    """body_to_rested (4, 4) for the stable pose nearest to a random orientation."""
     from scipy.spatial.transform import Rotation
 
     from object_db.pose import settling_rotation
 
-    tumble = Rotation.from_quat(np.random.default_rng(drop).normal(size=4)).as_matrix()
+    tumble = Rotation.from_quat(rng.normal(size=4)).as_matrix()
     transform = np.eye(4)
     transform[:3, :3] = settling_rotation(body.vertices @ tumble.T) @ tumble
     turned = transformed(body.vertices, transform)
     low, high = turned.min(axis=0), turned.max(axis=0)
     transform[:3, 3] = -(low[0] + high[0]) / 2, -(low[1] + high[1]) / 2, -low[2]
-    return Shape(transformed(body.vertices, transform).astype(np.float32), body.faces), transform
+    return transform
+
+
+def _base_share(rested: Shape) -> float:
+    """The area that it stands on, as a share of its footprint."""
+    touching = rested.vertices[rested.vertices[:, 2] <= _CONTACT_SHARE * rested.height, :2]
+    return shapely.multipoints(touching).convex_hull.area / shapely.Polygon(rested.footprint).area

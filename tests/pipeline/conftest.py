@@ -1,4 +1,5 @@
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -44,6 +45,11 @@ def assert_same_dataset():
     return check
 
 
+def _hear_ctrl_c():
+    """A test run that a shell put in the background inherits an order to ignore it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @pytest.fixture
 def launch():
     """Starts a Python module in the background. Whatever still runs after the test is killed."""
@@ -51,7 +57,11 @@ def launch():
 
     def start(*arguments, module="romclevr"):
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        started.append(psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True))
+        started.append(
+            psutil.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=_hear_ctrl_c
+            )
+        )
         return started[-1]
 
     yield start

@@ -41,7 +41,7 @@ def test_a_file_as_people_type_it(load):
         ("scene: {max_objects: 8, Max Objects: 9}", "given twice"),
         ("seed: -1", "seed.*greater than or equal to 0"),
         ("scene: {min_objects: 9, max_objects: 4}", r"min_objects \(9\) exceeds"),
-        ("scene: {cameras: {views: 1}}", "hiding_views"),
+        ("scene: {cameras: {views: 1}}", "occlusion to natural"),
         ("scene:\n\tmax_objects: 8", "line 2"),
         ("- 1", "name: value"),
     ],
