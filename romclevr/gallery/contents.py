@@ -1,6 +1,7 @@
 """Turns a scene and its questions into the plain data that the page draws."""
 
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class SceneDescriber:
             "questions": [self._question(scene, question, executor) for question in questions],
         }
 
-    def _outlines(self, scene: Scene) -> list[list[str]] | list[list[None]]:
+    def _outlines(self, scene: Scene) -> Sequence[Sequence[str | None]]:
         labels = self._dataset.labels_path(scene["scene_id"])
         if self._dataset.manifest["images"] and labels.is_file():
             return scene_outlines(scene, labels)
@@ -80,7 +81,7 @@ class SceneDescriber:
             "position": camera_position(camera).round(4).tolist(),
         }
 
-    def _object(self, thing: SceneObject, outlines: list[str] | list[None]) -> dict[str, Any]:
+    def _object(self, thing: SceneObject, outlines: Sequence[str | None]) -> dict[str, Any]:
         pose = np.asarray(thing["object_to_world"])
         corners = (_UNIT_CORNERS * self._sizes[thing["model"]]) @ pose[:3, :3].T + pose[:3, 3]
         return {

@@ -28,9 +28,9 @@ def right_spellings(examples: Collection[Question], taxonomy: Taxonomy) -> list[
     return sorted(spellings)
 
 
-def graded(dataset: Dataset, file: Path) -> dict[str, Any]:
+def graded(dataset: Dataset, file: Path, split: str | None) -> dict[str, Any]:
     """A model's name, and its question id, verdict, answer and reply on each question it was to answer."""
-    judgement = judge(file, dataset.root)
+    judgement = judge(file, dataset.root, split)
     lines: dict[str, list[Prediction]] = defaultdict(list)
     for line in read_predictions(file):
         lines[line["question_id"]].append(line)

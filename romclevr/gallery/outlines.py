@@ -7,14 +7,20 @@ from typing import Any
 
 import numpy as np
 import shapely
-from contourpy import contour_generator
+from contourpy import FillType, LineType, SerialContourGenerator, ZInterp
 
 from vqa_core.errors import UserError
 from vqa_core.records import Scene
 
-# Under the half pixel that would move an outline across a pixel's centre on a straight edge, and over
-# the quarter pixel by which the steps of a slanted edge stand out from it.
-_TOLERANCE_PIXELS = 0.45
+_TOLERANCE_PIXELS = 0.7  # just enough to turn the steps of a slanted edge into a straight line
+_MOST_POINTS_KEPT_WHOLE = 16  # simplifying would leave nothing of a speck
+_TRACER_OPTIONS: dict[str, Any] = {
+    "corner_mask": False,
+    "line_type": LineType.Separate,
+    "fill_type": FillType.OuterOffset,
+    "quad_as_tri": False,
+    "z_interp": ZInterp.Linear,
+}
 
 
 def scene_outlines(scene: Scene, labels_path: Path) -> list[list[str]]:
@@ -52,7 +58,10 @@ def _rings(mask: np.ndarray, label: int, box: list[int]) -> list[np.ndarray]:
     height, width = shown.shape
     bordered = np.zeros((height + 2, width + 2))  # the border closes lines that reach the box's edge
     bordered[1:-1, 1:-1] = shown
-    lines: Any = contour_generator(z=bordered, line_type="Separate").lines(0.5)
+    rows, columns = np.indices(bordered.shape, float)
+    # Made directly: contour_generator's search for masked values takes far longer than the tracing.
+    unmasked: Any = None
+    lines: Any = SerialContourGenerator(columns, rows, bordered, unmasked, **_TRACER_OPTIONS).lines(0.5)
     return [line + np.array([x_min - 0.5, y_min - 0.5]) for line in lines]
 
 
@@ -60,9 +69,11 @@ def _simplified_paths(rings: list[np.ndarray]) -> list[str]:
     """One SVG subpath a ring. All of a scene's rings are simplified in one call, which is far quicker."""
     if not rings:
         return []
-    ring_of_point = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
+    lengths = np.array([len(ring) for ring in rings])
+    ring_of_point = np.repeat(np.arange(len(rings)), lengths)
     lines = shapely.linestrings(np.concatenate(rings), indices=ring_of_point)
-    lines = shapely.simplify(lines, _TOLERANCE_PIXELS, preserve_topology=False)
+    tolerances = np.where(lengths > _MOST_POINTS_KEPT_WHOLE, _TOLERANCE_PIXELS, 0)
+    lines = shapely.simplify(lines, tolerances, preserve_topology=False)
     points = np.rint(2 * shapely.get_coordinates(lines)).astype(int)
     moves = list(map(str, np.diff(points, axis=0).ravel().tolist()))
     paths, start = [], 0

@@ -112,14 +112,27 @@ def _scenes_with_questions(dataset: Dataset, split: str) -> Iterator[tuple[Scene
 
     groups = ((scene_id, list(group)) for scene_id, group in itertools.groupby(questions, scene_of))
     waiting = next(groups, None)
-    for scene in dataset.scenes(split):
-        if waiting and waiting[0] == scene["scene_id"]:
+    for scene_id in dataset.scene_ids(split):
+        scene = _whole_scene(dataset, scene_id)
+        if waiting and waiting[0] == scene_id:
             yield scene, waiting[1]
             waiting = next(groups, None)
         else:
             yield scene, []
     if waiting:
         raise UserError(f"{path} has questions of {waiting[0]} out of the order of its scenes. {cure}")
+
+
+def _whole_scene(dataset: Dataset, scene_id: str) -> Scene:
+    scene = dataset.scene(scene_id)
+    if not (
+        isinstance(scene, dict) and scene.keys() >= Scene.__required_keys__ and scene["scene_id"] == scene_id
+    ):
+        path = dataset.scene_dir(scene_id) / SCENE_FILE
+        raise UserError(
+            f"{path} is not that folder's scene. Run the same `romclevr generate` command to repair it."
+        )
+    return scene
 
 
 def _batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -13,13 +13,16 @@ from vqa_core.dataset import Dataset
 from vqa_core.locks import dataset_lock
 
 
-def refreshed_gallery(root: str | Path, predictions: Iterable[str | Path] = ()) -> Path:
+def refreshed_gallery(
+    root: str | Path, predictions: Iterable[str | Path] = (), split: str | None = None
+) -> Path:
     """The page of a dataset's gallery, which opens with the models of these prediction files.
 
-    Nothing is locked or written if it is up to date.
+    `split` is the one to grade them on, if they answer several. Nothing is locked or written if
+    the gallery is up to date.
     """
     dataset = Dataset(root)
-    models = [graded(dataset, Path(file)) for file in predictions]
+    models = [graded(dataset, Path(file), split) for file in predictions]
     unaudited = needs_audit(dataset)
     if unaudited or not (shows_models(dataset, models) and is_current(dataset)):
         with dataset_lock(dataset.root):

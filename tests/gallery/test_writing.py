@@ -97,6 +97,12 @@ def test_spoilt_questions_are_named(dataset, spoil, message):
         refreshed_gallery(dataset.root)
 
 
+def test_another_folders_scene_is_named(dataset):
+    shutil.copy(dataset.scene_dir("val_000000") / "scene.json", dataset.scene_dir("val_000001"))
+    with pytest.raises(UserError, match=r"val_000001.scene\.json is not that folder's scene"):
+        refreshed_gallery(dataset.root)
+
+
 def test_damaged_labels_are_named(dataset):
     shutil.rmtree(dataset.root / "gallery")
     labels = dataset.labels_path("val_000000")

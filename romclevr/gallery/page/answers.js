@@ -3,15 +3,22 @@
 "use strict";
 
 // Words by which a sentence can give a number, a yes or a no without spelling it.
-const INDIRECT_WORDS = /\b(there|no|nothing|single|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth)/;
+const INDIRECT_WORDS =
+  /\b(there|no|nothing|single|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth)/;
 
 const folded = (text) => text.toLowerCase().trim().replace(/\s+/g, " ");
-const lettersOf = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const lettersOf = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
 
 /** A function from an answer to one of `questions` to "right", "wrong" or "ungraded". */
 function graderFor(questions) {
   const plainAnswers = new Set(questions.map(({ answer }) => folded(answer)));
-  const spellingsOf = new Map(dataset.spellings.map(([type, answer, all]) => [`${type} ${answer}`, all.map(folded)]));
+  const spellingsOf = new Map(
+    dataset.spellings.map(([type, answer, all]) => [`${type} ${answer}`, all.map(folded)]),
+  );
   return (answer, question) => {
     const text = folded(answer);
     if (plainAnswers.has(text)) return text === folded(question.answer) ? "right" : "wrong";
@@ -26,14 +33,19 @@ function graderFor(questions) {
 
 /** One question's result from its lines: one, or under circular scoring one for each rotation. */
 function resultFrom(lines, question, grade) {
-  const verdicts = lines.map(({ answer, status }) => (answer && status === "ok" ? grade(answer, question) : "wrong"));
+  const verdicts = lines.map(({ answer, status }) =>
+    answer && status === "ok" ? grade(answer, question) : "wrong",
+  );
   let verdict = ["wrong", "ungraded"].find((worse) => verdicts.includes(worse)) ?? "right";
   if (lines.some(({ rotations }) => rotations > lines.length)) verdict = "wrong";
   if (lines.some(({ status }) => status === "failed")) verdict = "failed";
   return {
     verdict: lines.length ? verdict : "missing",
     answer: [...new Set(lines.map(({ answer }) => answer).filter(Boolean))].join(" / "),
-    reply: lines.map(({ reply }) => reply).filter(Boolean).join("\n"),
+    reply: lines
+      .map(({ reply }) => reply)
+      .filter(Boolean)
+      .join("\n"),
   };
 }
 

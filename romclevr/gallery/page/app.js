@@ -1,7 +1,10 @@
 // Starts the gallery, and shows the page that the address names.
 "use strict";
 
-const PAGES = new Map([["models", modelsPage], ["audit", auditPage]]);
+const PAGES = new Map([
+  ["models", modelsPage],
+  ["audit", auditPage],
+]);
 let latestDrawing = 0;
 
 async function showRoute() {
@@ -20,7 +23,7 @@ async function showRoute() {
   main.replaceChildren(...present([content]));
   revealCurrentQuestion(scrolled);
   if (focused) byId(focused)?.focus({ preventScroll: true });
-  spreadLabels();
+  placeLabels();
   main.setAttribute("aria-busy", false);
 }
 
@@ -28,21 +31,30 @@ function revealCurrentQuestion(scrolled) {
   const list = document.querySelector(".questions");
   if (!list) return;
   const { offsetTop, offsetHeight } = list.querySelector("[aria-current]");
-  list.scrollTop = Math.min(Math.max(scrolled, offsetTop + offsetHeight - list.clientHeight), offsetTop);
+  const spare = list.clientHeight - offsetHeight;
+  list.scrollTop = scrolled <= offsetTop && offsetTop <= scrolled + spare ? scrolled : offsetTop - spare / 2;
 }
 
 function showTabs(route) {
-  const tabs = [[null, "Scenes"], dataset.questions > 0 && ["models", "Models"], dataset.audit && ["audit", "Audit"]];
-  const links = tabs.filter(Boolean).map(([tab, label]) =>
-    html("a", { href: linkTo({ ...LEAVE_PAGE, tab }), "aria-current": tab === (route.tab ?? null) }, label),
-  );
+  const tabs = [
+    [null, "Scenes"],
+    dataset.questions > 0 && ["models", "Models"],
+    dataset.audit && ["audit", "Audit"],
+  ];
+  const links = tabs
+    .filter(Boolean)
+    .map(([tab, label]) =>
+      html("a", { href: linkTo({ ...LEAVE_PAGE, tab }), "aria-current": tab === (route.tab ?? null) }, label),
+    );
   byId("tabs").replaceChildren(...links);
   byId("filters").hidden = route.tab === "audit";
 }
 
 function pressKey(event) {
   if (event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey) return;
-  const control = [...document.querySelectorAll("[data-key]")].find(({ dataset }) => dataset.key === event.key);
+  const control = [...document.querySelectorAll("[data-key]")].find(
+    ({ dataset }) => dataset.key === event.key,
+  );
   if (!control) return;
   event.preventDefault();
   control.click();
@@ -57,7 +69,7 @@ async function start() {
   acceptPredictionFiles();
   addEventListener("hashchange", () => showRoute().then(() => scrollTo(0, 0)));
   addEventListener("keydown", pressKey);
-  addEventListener("resize", spreadLabels);
+  addEventListener("resize", placeLabels);
   await showRoute();
 }
 

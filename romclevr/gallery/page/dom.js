@@ -43,7 +43,15 @@ function panel(title, ...children) {
 }
 
 function table(headings, rows) {
-  const head = html("thead", {}, html("tr", {}, headings.map((heading) => html("th", {}, heading))));
+  const head = html(
+    "thead",
+    {},
+    html(
+      "tr",
+      {},
+      headings.map((heading) => html("th", {}, heading)),
+    ),
+  );
   return html("div.scrolls", {}, html("table", {}, head, html("tbody", {}, rows)));
 }
 

@@ -2,6 +2,7 @@
 "use strict";
 
 const TYPING_PAUSE_MS = 120;
+let typing = null; // a timer, while the search box is ahead of the address
 
 /** `needs` is 0 if any one view gives the answer, and otherwise the fewest views that do. */
 function needsLabel(needs) {
@@ -14,7 +15,8 @@ const spatialLabel = (spatial) => (spatial ? "spatial" : "not spatial");
 function menus() {
   const splits = Object.keys(dataset.splits).filter((split) => dataset.splits[split]);
   const needs = dataset.needs.map((count) => [`${count}`, needsLabel(count), (q) => q.needs === count]);
-  if (dataset.needs.some((count) => count > 2)) needs.push(["several", "2 or more views", (q) => q.needs > 1]);
+  if (dataset.needs.some((count) => count > 2))
+    needs.push(["several", "2 or more views", (q) => q.needs > 1]);
   const all = [
     ["split", "Split", splits.map((split) => [split, split, (q) => q.scene.split === split])],
     ["type", "Type", dataset.types.map((type) => [type, spaced(type), (q) => q.type === type])],
@@ -22,7 +24,9 @@ function menus() {
     ["needs", "Views needed", needs],
     ["outcome", "Outcome", outcomeChoices()],
   ];
-  return all.filter(([, , choices]) => choices.length).map(([key, title, choices]) => ({ key, title, choices }));
+  return all
+    .filter(([, , choices]) => choices.length)
+    .map(([key, title, choices]) => ({ key, title, choices }));
 }
 
 function spatialChoice(spatial) {
@@ -30,15 +34,21 @@ function spatialChoice(spatial) {
 }
 
 function buildFilterBar() {
-  const change = (key, value) => adjustRoute({ [key]: value, page: null, scene: null, question: null, step: null });
-  let typing;
+  const change = (key, value) =>
+    adjustRoute({ ...LEAVE_PAGE, tab: currentRoute().tab ?? null, [key]: value });
   const search = html("input", {
-    type: "search", name: "text", "aria-label": "Search", autocomplete: "off",
+    type: "search",
+    name: "text",
+    "aria-label": "Search",
+    autocomplete: "off",
     placeholder: dataset.questions ? "Search questions and answers" : "Search objects",
     onfocus: loadCatalogue,
     oninput: () => {
       clearTimeout(typing);
-      typing = setTimeout(() => change("text", search.value), TYPING_PAUSE_MS);
+      typing = setTimeout(() => {
+        typing = null;
+        change("text", search.value);
+      }, TYPING_PAUSE_MS);
     },
   });
   const selects = menus().map(({ key, title, choices }) =>
@@ -55,7 +65,7 @@ function buildFilterBar() {
 
 function showFilterValues(route) {
   for (const control of byId("filters").elements) {
-    const isTyping = control.type === "search" && control === document.activeElement;
+    const isTyping = control.type === "search" && typing !== null;
     if (!isTyping) control.value = route[control.name] ?? "";
     if (control.selectedIndex === -1) control.value = "";
     control.classList.toggle("set", control.value !== "");
@@ -73,7 +83,9 @@ function textTest(query = "") {
   const patterns = terms.map(
     (term) => new RegExp(`(?<![\\p{L}\\p{N}])${term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`, "iu"),
   );
-  return terms.length ? (...texts) => patterns.every((pattern) => texts.some((text) => pattern.test(text))) : null;
+  return terms.length
+    ? (...texts) => patterns.every((pattern) => texts.some((text) => pattern.test(text)))
+    : null;
 }
 
 function questionTests(route) {
@@ -92,13 +104,19 @@ let lastMatch = {};
 
 /** {scenes, questions}, where `questions` maps a scene to those that pass, or is null if none was tested. */
 function matches(route) {
-  const key = JSON.stringify([route.text, menus().map((menu) => route[menu.key]), models.map(({ id }) => id)]);
+  const key = JSON.stringify([
+    route.text,
+    menus().map((menu) => route[menu.key]),
+    models.map(({ id }) => id),
+  ]);
   if (lastMatch.key !== key) lastMatch = { key, result: findMatches(route) };
   return lastMatch.result;
 }
 
 async function findMatches(route) {
-  const inSplit = dataset.scenes.filter((scene) => !dataset.splits[route.split] || scene.split === route.split);
+  const inSplit = dataset.scenes.filter(
+    (scene) => !dataset.splits[route.split] || scene.split === route.split,
+  );
   if (!questionTests({ ...route, split: null }).length) return { scenes: inSplit, questions: null };
   if (!dataset.questions) {
     await loadCatalogue();

@@ -3,10 +3,18 @@
 
 // Bits 4, 2 and 1 of a corner's number say whether it is on the high side along x, y and z.
 // Each face runs anticlockwise as seen from outside.
-const BOX_FACES = [[1, 5, 7, 3], [0, 2, 6, 4], [0, 4, 5, 1], [2, 3, 7, 6], [0, 1, 3, 2], [4, 6, 7, 5]];
+const BOX_FACES = [
+  [1, 5, 7, 3],
+  [0, 2, 6, 4],
+  [0, 4, 5, 1],
+  [2, 3, 7, 6],
+  [0, 1, 3, 2],
+  [4, 6, 7, 5],
+];
 
 const dot = (a, b) => a.reduce((sum, value, axis) => sum + value * b[axis], 0);
-const centreOf = (points) => points[0].map((_, axis) => points.reduce((sum, p) => sum + p[axis], 0) / points.length);
+const centreOf = (points) =>
+  points[0].map((_, axis) => points.reduce((sum, p) => sum + p[axis], 0) / points.length);
 const turn = (a, b, c) => (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]);
 const polyline = (points) => `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
 const polygon = (points) => `${polyline(points)}z`;
@@ -41,7 +49,8 @@ function convexHull(points) {
 /** A polygon with its corners rounded away, which suits round and square things about equally. */
 function rounded(points) {
   const midway = (index) => centreOf([points[index], points[(index + 1) % points.length]]);
-  return `M${midway(points.length - 1)}${points.map((corner, index) => `Q${corner} ${midway(index)}`).join("")}z`;
+  const curves = points.map((corner, index) => `Q${corner} ${midway(index)}`);
+  return `M${midway(points.length - 1)}${curves.join("")}z`;
 }
 
 /** The middle of a scene's objects on the ground, and the radius in metres of a disc that holds them. */

@@ -2,10 +2,21 @@
 "use strict";
 
 // Display colours for the colour words. Any other word, and no word, is drawn in a neutral grey.
-const PAINTS = new Map(Object.entries({
-  red: "#e5484d", orange: "#f08c2e", yellow: "#f2d43f", green: "#46a758", blue: "#3e7bfa", purple: "#9b5de5",
-  pink: "#f48fc0", brown: "#9a6a44", black: "#2b2d33", white: "#f1f1ee", gray: "#92969f",
-}));
+const PAINTS = new Map(
+  Object.entries({
+    red: "#e5484d",
+    orange: "#f08c2e",
+    yellow: "#f2d43f",
+    green: "#46a758",
+    blue: "#3e7bfa",
+    purple: "#9b5de5",
+    pink: "#f48fc0",
+    brown: "#9a6a44",
+    black: "#2b2d33",
+    white: "#f1f1ee",
+    gray: "#92969f",
+  }),
+);
 
 const paintOf = (object) => PAINTS.get(object.color) ?? "#a9a39a";
 const nameOf = (object) => [...new Set([object.color, object.class])].filter(Boolean).join(" ");
@@ -23,7 +34,8 @@ function marksOf(question, position = question.steps.length - 1) {
     steps[index].inputs.forEach((input) => earlier.add(input));
     if (steps[index].function === "unique") marks.set(steps[index].output[0], "anchor");
   }
-  const objectsAt = ({ output, inputs }) => (isObjects(output) ? output : inputs.flatMap((i) => objectsAt(steps[i])));
+  const objectsAt = ({ output, inputs }) =>
+    isObjects(output) ? output : inputs.flatMap((i) => objectsAt(steps[i]));
   objectsAt(steps[position]).forEach((object) => marks.set(object, "target"));
   return marks;
 }
@@ -33,10 +45,15 @@ function featuredQuestion(scene, questions) {
   const appeal = (question) => {
     const marks = marksOf(question);
     const roles = new Set(marks.values());
-    const hidden = [...marks.keys()].some((index) => scene.objects[index].views.some((v) => v.state === "hidden"));
+    const hidden = [...marks.keys()].some((index) =>
+      scene.objects[index].views.some((v) => v.state === "hidden"),
+    );
     return 3 * roles.has("target") + 2 * hidden + roles.has("anchor") - question.text.length / 200;
   };
-  return questions.reduce((best, question) => (appeal(question) > appeal(best) ? question : best), questions[0]);
+  return questions.reduce(
+    (best, question) => (appeal(question) > appeal(best) ? question : best),
+    questions[0],
+  );
 }
 
 /** Why a view does not show an object, or null if it does. */
@@ -58,7 +75,13 @@ function questionTags(question) {
 
 function legend() {
   const key = (kind, text) => html("span", {}, html(`i.key.${kind}`, {}), text);
-  return html("p.legend", {}, key("target", "asked about"), key("anchor", "referred to"), key("hidden", "hidden here"));
+  return html(
+    "p.legend",
+    {},
+    key("target", "asked about"),
+    key("anchor", "referred to"),
+    key("hidden", "hidden here"),
+  );
 }
 
 function objectChip(scene, index) {

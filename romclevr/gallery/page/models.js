@@ -21,7 +21,10 @@ function removeModel(model) {
 /** Those that `romclevr view --predictions` graded. */
 async function loadGradedModels() {
   for (const { name, results } of await loadData("models")) {
-    addModel(name, results.map(([id, verdict, answer, reply]) => [id, { verdict, answer, reply }]));
+    addModel(
+      name,
+      results.map(([id, verdict, answer, reply]) => [id, { verdict, answer, reply }]),
+    );
   }
 }
 

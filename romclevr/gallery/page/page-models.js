@@ -6,7 +6,11 @@ const MODEL_PAINTS = ["#ffc53d", "#38d6f5", "#c79bff", "#5fd68b", "#ff9ecb", "#f
 const VERDICT_SIGNS = { right: "✓", wrong: "✗", missing: "✗", failed: "–", ungraded: "?" };
 
 async function modelsPage(route) {
-  const load = html("button.button.primary", { onclick: () => byId("prediction-files").click() }, "Load predictions");
+  const load = html(
+    "button.button.primary",
+    { onclick: () => byId("prediction-files").click() },
+    "Load predictions",
+  );
   if (!models.length) {
     return html(
       "div.drop",
@@ -22,7 +26,9 @@ async function modelsPage(route) {
       load,
     );
   }
-  const questions = (await matchingQuestions(route)).filter((q) => models.some((model) => model.results.has(q.id)));
+  const questions = (await matchingQuestions(route)).filter((q) =>
+    models.some((model) => model.results.has(q.id)),
+  );
   const errors = questions.filter((question) => models.some((model) => isWrong(model, question)));
   const { shown, pager } = paged(errors, ERRORS_PER_PAGE);
   const save = html("button.button", { onclick: () => saveCsv(errors) }, "Save as CSV");
@@ -42,21 +48,32 @@ function modelName(model) {
 
 function scoreTable(questions) {
   const groups = (keyOf, label) =>
-    [...Map.groupBy(questions, keyOf)].sort(([a], [b]) => (a > b ? 1 : -1)).map(([key, group]) => [label(key), group]);
+    [...Map.groupBy(questions, keyOf)]
+      .sort(([a], [b]) => (a > b ? 1 : -1))
+      .map(([key, group]) => [label(key), group]);
   const sections = [
     [["overall", questions]],
     groups(({ type }) => type, spaced),
     groups(({ spatial }) => spatial, spatialLabel),
-    groups(({ needs }) => needs, (needs) => `needs ${needsLabel(needs)}`),
+    groups(
+      ({ needs }) => needs,
+      (needs) => `needs ${needsLabel(needs)}`,
+    ),
   ];
-  const rows = sections.flatMap((section) => section.map(([label, group], position) => scoreRow(label, group, position === 0)));
+  const rows = sections.flatMap((section) =>
+    section.map(([label, group], position) => scoreRow(label, group, position === 0)),
+  );
   const headings = models.map((model) => {
     const counts = tally(model, questions);
     const notes = ["missing", "failed", "ungraded"].filter((verdict) => counts[verdict]);
     return [
       modelName(model),
       html("button.remove", { onclick: () => removeModel(model), "aria-label": `Remove ${model.name}` }, "×"),
-      html("small", {}, [`${thousands(counts.total)} scored`, ...notes.map((v) => `${thousands(counts[v])} ${v}`)].join(", ")),
+      html(
+        "small",
+        {},
+        [`${thousands(counts.total)} scored`, ...notes.map((v) => `${thousands(counts[v])} ${v}`)].join(", "),
+      ),
     ];
   });
   return html("div.scores", {}, table(["", ...headings], rows));
@@ -80,21 +97,37 @@ function errorTable(questions) {
     html(
       "tr",
       {},
-      html("td", {}, html("a", { href: sceneLink(question.scene, question.id) }, question.text), html("small", {}, question.scene.id)),
+      html(
+        "td",
+        {},
+        html("a", { href: sceneLink(question.scene, question.id) }, question.text),
+        html("small", {}, question.scene.id),
+      ),
       html("td", {}, html("b", {}, question.answer)),
       models.map((model) => html("td", {}, resultOf(model, question))),
     ),
   );
-  return rows.length > 0 && html("div.errors", {}, table(["Question", "Answer", ...models.map(modelName)], rows));
+  return (
+    rows.length > 0 && html("div.errors", {}, table(["Question", "Answer", ...models.map(modelName)], rows))
+  );
 }
 
 function verdictText({ verdict, answer }) {
-  return html(`span.${verdict}`, {}, `${VERDICT_SIGNS[verdict]} ${answer || (verdict === "wrong" ? "unreadable" : verdict)}`);
+  return html(
+    `span.${verdict}`,
+    {},
+    `${VERDICT_SIGNS[verdict]} ${answer || (verdict === "wrong" ? "unreadable" : verdict)}`,
+  );
 }
 
 function resultOf(model, question) {
   const result = model.results.get(question.id);
-  return result && [verdictText(result), result.reply && result.reply !== result.answer && html("p.reply", {}, result.reply)];
+  return (
+    result && [
+      verdictText(result),
+      result.reply && result.reply !== result.answer && html("p.reply", {}, result.reply),
+    ]
+  );
 }
 
 function verdictChips(question) {
@@ -107,7 +140,9 @@ function verdictChips(question) {
 /** What each model said to the chosen question of a scene. */
 function replies(question) {
   const asked = models.filter((model) => model.results.has(question.id));
-  const rows = asked.map((model) => html("tr", {}, html("td", {}, modelName(model)), html("td", {}, resultOf(model, question))));
+  const rows = asked.map((model) =>
+    html("tr", {}, html("td", {}, modelName(model)), html("td", {}, resultOf(model, question))),
+  );
   return rows.length > 0 && panel("Models", html("table.replies", {}, html("tbody", {}, rows)));
 }
 
@@ -125,7 +160,8 @@ function saveCsv(questions) {
   const header = ["question_id", "scene_id", "type", "question", "answer"];
   header.push(...models.flatMap(({ name }) => fields.map((field) => `${name} ${field}`)));
   const lines = [header, ...rows].map((row) => `${row.map(csvCell).join(",")}\r\n`);
-  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" })); // Excel needs the mark
+  // Without the byte order mark, Excel misreads UTF-8.
+  const href = URL.createObjectURL(new Blob(["\ufeff", ...lines], { type: "text/csv" }));
   html("a", { href, download: "errors.csv" }).click();
   URL.revokeObjectURL(href);
 }

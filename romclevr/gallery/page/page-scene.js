@@ -20,10 +20,11 @@ async function scenePage(route) {
     { onclick: chooseObject, onpointerover: pointAt },
     sceneBar(entry, found.scenes),
     question && heading(scene, question),
-    html("div.stage", {}, viewsOf(scene, marks, { detailed: true }), question && replies(question)),
+    html("div.stage", {}, viewsOf(scene, marks, { detailed: true })),
     html(
       "div.working",
       {},
+      question && replies(question),
       question && program(scene, question, chosen === null ? step : null),
       panel("From above", planOf(scene, marks)),
     ),
@@ -41,7 +42,11 @@ function sceneBar(entry, scenes) {
   return html(
     "nav.scene-bar",
     {},
-    html("a.button", { href: linkTo({ ...LEAVE_PAGE, page: page > 1 ? page : null }), "data-key": "Escape" }, "All scenes"),
+    html(
+      "a.button",
+      { href: linkTo({ ...LEAVE_PAGE, page: page > 1 ? page : null }), "data-key": "Escape" },
+      "All scenes",
+    ),
     html("span.scene-id", {}, entry.id),
     neighbour(-1, "p", "Previous"),
     neighbour(1, "n", "Next"),
@@ -56,19 +61,30 @@ function heading(scene, question) {
     "header.heading",
     {},
     html("h1", {}, question.text, " ", html("span.answer", {}, question.answer)),
-    html("p", {}, questionTags(question), question.sufficient.length > 0 && html("span.enough", {}, enough)),
+    html(
+      "div",
+      {},
+      questionTags(question),
+      question.sufficient.length > 0 && html("span.enough", {}, enough),
+      legend(),
+    ),
   );
 }
 
 /** A button that moves within the scene. `key` names the key that also presses it. */
 function mover(tag, changes, { key, current }, ...children) {
-  const onclick = () => adjustRoute({ object: null, ...changes });
+  const onclick = async () => {
+    await adjustRoute({ object: null, ...changes });
+    // On a narrow screen the list lies below the views.
+    if (changes.question) document.querySelector(".heading").scrollIntoView({ block: "nearest" });
+  };
   const id = `move-${Object.entries(changes)[0].join("-")}`; // lets the focus survive a redraw
   return html(`button.${tag}`, { onclick, id, "data-key": key, "aria-current": current }, children);
 }
 
 /** The keys that press the buttons before and after the current one. */
-const keyFor = (position, current, before, after) => ({ [current - 1]: before, [current + 1]: after })[position];
+const keyFor = (position, current, before, after) =>
+  ({ [current - 1]: before, [current + 1]: after })[position];
 
 function program(scene, question, current) {
   const steps = question.steps.map((step, position) => {
@@ -76,12 +92,17 @@ function program(scene, question, current) {
     let result = html("span.answer", {}, step.output);
     if (isObjects(step.output)) {
       const few = step.output.length === 1 || (position === current && step.output.length > 0);
-      result = few ? step.output.map((index) => objectChip(scene, index)) : counted(step.output.length, "object");
+      result = few
+        ? step.output.map((index) => objectChip(scene, index))
+        : counted(step.output.length, "object");
     }
     return mover(
       "step",
       { step: position },
-      { key: current !== null && keyFor(position, current, "ArrowLeft", "ArrowRight"), current: position === current },
+      {
+        key: current !== null && keyFor(position, current, "ArrowLeft", "ArrowRight"),
+        current: position === current,
+      },
       html("span.number", {}, `${position + 1}`),
       html(
         "span.call",
@@ -107,7 +128,10 @@ function questionList(questions, passing, current) {
       models.length > 0 && html("span.verdicts", {}, verdictChips(question)),
     ),
   );
-  return panel([counted(questions.length, "question"), html("kbd", {}, "j k")], html("div.questions", {}, items));
+  return panel(
+    [counted(questions.length, "question"), html("kbd", {}, "j k")],
+    html("div.questions", {}, items),
+  );
 }
 
 function objectTable(scene, chosen) {
@@ -116,15 +140,28 @@ function objectTable(scene, chosen) {
       const title = absence(scene, index, view);
       return html(`td.share.${state === "hidden" ? "hidden" : ""}`, { title }, `${percent}%`);
     });
-    const name = html("button", { title: [object.model, ...object.hypernyms].join(", ") }, objectChip(scene, index));
-    return html("tr", { "data-object": index, "aria-current": index === chosen }, html("td", {}, name), shares);
+    const name = html(
+      "button",
+      { title: [object.model, ...object.hypernyms].join(", ") },
+      objectChip(scene, index),
+    );
+    return html(
+      "tr",
+      { "data-object": index, "aria-current": index === chosen },
+      html("td", {}, name),
+      shares,
+    );
   });
-  return panel("Share that each view shows", table(["", ...scene.cameras.map((_, view) => `${view + 1}`)], rows));
+  return panel(
+    "Share that each view shows",
+    table(["", ...scene.cameras.map((_, view) => `${view + 1}`)], rows),
+  );
 }
 
 function chooseObject({ target }) {
   const index = target.closest("[data-object]")?.dataset.object;
-  if (index && !target.closest(".step")) adjustRoute({ object: currentRoute().object === index ? null : index });
+  if (index && !target.closest(".step"))
+    adjustRoute({ object: currentRoute().object === index ? null : index });
 }
 
 /** Pointing at an object or a view anywhere lights it up everywhere. */

@@ -40,16 +40,19 @@ function totals({ scenes, questions }) {
 function missingParts() {
   const note = (text, command) => html("p.note", {}, text, html("code", {}, command));
   return [
-    !dataset.images && note("No images yet, so each object is sketched as its box. To make them: ", "romclevr render DATASET"),
+    !dataset.images &&
+      note("No images yet, so each object is sketched as its box. To make them: ", "romclevr render DATASET"),
     !dataset.questions && note("No questions yet. To write them: ", "qgen DATASET"),
   ];
 }
 
-/** `passed` holds the catalogue's rows for the scene's questions that pass the filters, if any were tested. */
+/** `passed` holds the catalogue's rows of those questions that pass the filters, if any is set. */
 function card(scene, passed) {
   const questions = passingQuestions(scene, passed);
   const question = featuredQuestion(scene, questions);
-  const count = passed ? `${questions.length} of ${scene.questions.length} match` : counted(scene.objects.length, "object");
+  const count = passed
+    ? `${questions.length} of ${scene.questions.length} match`
+    : counted(scene.objects.length, "object");
   return html(
     "a.card",
     { href: sceneLink(scene, question?.id) },

@@ -31,8 +31,8 @@ function planOf(scene, marks) {
     svg("title", {}, "The scene from above"),
     svg("circle.disc", { r: PLAN.disc }),
     [1, 2].map((ring) => svg("circle.ring", { r: (ring * PLAN.disc) / 3 })),
-    sightLines,
     objects,
+    sightLines,
     cameras.map((position, view) => cameraIcon(scene.cameras[view], position, view)),
     compass(),
     scaleBar(scale),
@@ -50,7 +50,9 @@ function sightLine(from, camera, role) {
   const towards = [camera[0] - from[0], camera[1] - from[1]];
   const [a, b, c] = [dot(towards, towards), dot(from, towards), dot(from, from) - PLAN.cameras ** 2];
   const share = Math.min((-b + Math.sqrt(b * b - a * c)) / a, 1) || 0;
-  return svg(`path.sight.${role}`, { d: polyline([from, from.map((start, axis) => start + share * towards[axis])]) });
+  return svg(`path.sight.${role}`, {
+    d: polyline([from, from.map((start, axis) => start + share * towards[axis])]),
+  });
 }
 
 function cameraIcon(camera, position, view) {
@@ -86,6 +88,10 @@ function scaleBar(scale) {
     "g.compass",
     { transform: `translate(${12 - PLAN.half} ${PLAN.half - 14})` },
     svg("path", { d: `M0 -4V0H${metres * scale}V-4` }),
-    svg("text", { x: (metres * scale) / 2, y: -11 }, metres < 1 ? `${+(100 * metres).toFixed(2)} cm` : `${metres} m`),
+    svg(
+      "text",
+      { x: (metres * scale) / 2, y: -11 },
+      metres < 1 ? `${+(100 * metres).toFixed(2)} cm` : `${metres} m`,
+    ),
   );
 }

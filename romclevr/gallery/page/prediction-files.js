@@ -44,8 +44,14 @@ async function loadPredictionFile(file, infoFile) {
   const lines = linesByQuestion(recordsOf(await file.text()));
   const asked = askedQuestions(await loadCatalogue(), lines, info.question_ids);
   const grade = graderFor(asked);
-  const results = asked.map((question) => [question.id, resultFrom(lines.get(question.id) ?? [], question, grade)]);
-  const { missing, ungraded } = tally(addModel(`${info.model ?? file.name.replace(/\.\w+$/, "")}`, results), asked);
+  const results = asked.map((question) => [
+    question.id,
+    resultFrom(lines.get(question.id) ?? [], question, grade),
+  ]);
+  const { missing, ungraded } = tally(
+    addModel(`${info.model ?? file.name.replace(/\.\w+$/, "")}`, results),
+    asked,
+  );
   if (ungraded) {
     showMessage(
       `${file.name} has ${counted(ungraded, "answer")} in free text that only the scorer can read. ` +
@@ -64,14 +70,18 @@ function parsed(text, where) {
   try {
     return JSON.parse(text);
   } catch {
-    throw new Error(`${where} is not valid JSON. A prediction file has one {"question_id", "answer"} a line.`);
+    throw new Error(
+      `${where} is not valid JSON. A prediction file has one {"question_id", "answer"} a line.`,
+    );
   }
 }
 
 /** The objects of JSON Lines, or of one JSON list. */
 function recordsOf(text) {
   if (text.trimStart().startsWith("[")) return parsed(text, "holds a list that");
-  return text.split(/\r\n?|\n/).flatMap((line, index) => (line.trim() ? [parsed(line, `line ${index + 1}`)] : []));
+  return text
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => (line.trim() ? [parsed(line, `line ${index + 1}`)] : []));
 }
 
 const plainKey = (key) => folded(`${key}`.replaceAll("-", " ")).replaceAll(" ", "_");
@@ -80,17 +90,26 @@ const asText = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") :
 function checkedLine(record, number) {
   const line = Object.fromEntries(Object.entries(record ?? {}).map(([key, value]) => [plainKey(key), value]));
   const status = plainKey(line.status || "ok");
-  if (line.answer === undefined && Array.isArray(line.answer_top10)) line.answer = line.answer_top10[0] ?? null;
+  if (line.answer === undefined && Array.isArray(line.answer_top10))
+    line.answer = line.answer_top10[0] ?? null;
   const refuse = (cause) => {
     throw new Error(`entry ${number} ${cause}`);
   };
   if (!["ok", "unreadable", "failed"].includes(status)) refuse(`has the unknown status "${status}".`);
-  if (!line.question_id || (line.answer === undefined && status === "ok")) refuse("needs question_id and answer.");
+  if (!line.question_id || (line.answer === undefined && status === "ok"))
+    refuse("needs question_id and answer.");
   if (line.answer instanceof Object) refuse("has several values as its answer. Give one string.");
   const rotation = line.rotation ?? 0;
   const rotations = Number.isInteger(line.rotation) ? line.rotations : 1;
   if (!(rotation >= 0 && rotation < rotations)) refuse("needs whole numbers with 0 <= rotation < rotations.");
-  return { id: asText(line.question_id), answer: asText(line.answer), reply: `${line.reply ?? ""}`, status, rotation, rotations };
+  return {
+    id: asText(line.question_id),
+    answer: asText(line.answer),
+    reply: `${line.reply ?? ""}`,
+    status,
+    rotation,
+    rotations,
+  };
 }
 
 /** A failed request gives way to a reply, wherever that stands in the file. */
@@ -100,7 +119,8 @@ function linesByQuestion(records) {
     const line = checkedLine(record, index + 1);
     const key = `${line.id} ${line.rotation}`;
     if ((kept.get(key)?.status ?? "failed") === "failed") kept.set(key, line);
-    else if (line.status !== "failed") throw new Error(`entry ${index + 1} answers "${line.id}" a second time.`);
+    else if (line.status !== "failed")
+      throw new Error(`entry ${index + 1} answers "${line.id}" a second time.`);
   });
   if (!kept.size) throw new Error("holds no predictions.");
   return Map.groupBy(kept.values(), ({ id }) => id);

@@ -29,7 +29,11 @@ function paged(items, perPage) {
   const link = (label, target) =>
     html("a.button", { href: target >= 1 && target <= last && linkTo({ page: target }) }, label);
   const jump = html("input", {
-    type: "number", min: 1, max: last, value: page, "aria-label": "Page",
+    type: "number",
+    min: 1,
+    max: last,
+    value: page,
+    "aria-label": "Page",
     onchange: (event) => location.assign(linkTo({ page: event.target.value })),
   });
   const middle = html("span", {}, "Page ", jump, ` of ${thousands(last)}`);

@@ -18,7 +18,8 @@ function loadData(name) {
     const finish = () => {
       script.remove();
       if (script.received) resolve(script.received);
-      else reject(new Error(`gallery/data/${name}.js is missing or damaged. "romclevr view" writes it again.`));
+      else
+        reject(new Error(`gallery/data/${name}.js is missing or damaged. "romclevr view" writes it again.`));
     };
     const script = html("script", { src: `data/${name}.js`, onload: finish, onerror: finish });
     document.head.append(script);
@@ -44,7 +45,12 @@ async function loadScene({ split, index }) {
 /** Steps are stored as rows, which halves a chunk. An output is a list of objects, or text. */
 function nameStepFields(scenes) {
   for (const question of scenes.flatMap((scene) => scene.questions)) {
-    question.steps = question.steps.map(([name, values, inputs, output]) => ({ function: name, values, inputs, output }));
+    question.steps = question.steps.map(([name, values, inputs, output]) => ({
+      function: name,
+      values,
+      inputs,
+      output,
+    }));
   }
   return scenes;
 }

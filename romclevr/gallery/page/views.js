@@ -1,7 +1,6 @@
 // A scene's views, with marked objects outlined, and drawn as ghosts where they are hidden.
 "use strict";
 
-const MOST_NAMED = 4; // more labels than this would cover the picture
 const GRID_LINES = 4; // on each side of the middle, in a sketch
 
 /** A detailed view also has labels and a caption, and its objects can be pointed at. */
@@ -24,7 +23,10 @@ function overlay(scene, view, marks, detailed) {
   const camera = scene.cameras[view];
   const [width, height] = [2 * camera.width, 2 * camera.height];
   const sights = scene.objects.map((object, index) => ({
-    ...object.views[view], index, role: marks.get(index) ?? "", box: inView(camera, object.corners),
+    ...object.views[view],
+    index,
+    role: marks.get(index) ?? "",
+    box: inView(camera, object.corners),
   }));
   const marked = sights.filter((sight) => sight.role);
   const lit = marked.map((sight) => sight.outline ?? "").join("");
@@ -56,12 +58,21 @@ function ghost({ index, role, state, box }) {
 
 /** Stands in for a missing image: the objects' boxes on a grid, the farthest drawn first. */
 function sketch(scene, camera, sights) {
-  const { centre: [x, y], radius } = groundDisc(scene);
+  const {
+    centre: [x, y],
+    radius,
+  } = groundDisc(scene);
   const lines = range(2 * GRID_LINES + 1).flatMap((line) => {
     const offset = radius * (line / GRID_LINES - 1);
     return [
-      inView(camera, [[x + offset, y - radius, 0], [x + offset, y + radius, 0]]),
-      inView(camera, [[x - radius, y + offset, 0], [x + radius, y + offset, 0]]),
+      inView(camera, [
+        [x + offset, y - radius, 0],
+        [x + offset, y + radius, 0],
+      ]),
+      inView(camera, [
+        [x - radius, y + offset, 0],
+        [x + radius, y + offset, 0],
+      ]),
     ];
   });
   const boxes = sights.filter(({ box }) => box).sort((a, b) => centreOf(b.box)[2] - centreOf(a.box)[2]);
@@ -69,25 +80,11 @@ function sketch(scene, camera, sights) {
     svg("path.ground", { d: lines.filter(Boolean).map(polyline).join("") }),
     boxes.map(({ index, box }) => [
       svg("path", { d: polygon(convexHull(box)), fill: paintOf(scene.objects[index]) }),
-      frontFaces(box).map((face, order) => svg("path.face", { d: polygon(face), "fill-opacity": 0.17 * order })),
+      frontFaces(box).map((face, order) =>
+        svg("path.face", { d: polygon(face), "fill-opacity": 0.17 * order }),
+      ),
     ]),
   ];
-}
-
-function labels(scene, view, marks) {
-  const camera = scene.cameras[view];
-  return scene.objects.map((object, index) => {
-    const { state } = object.views[view];
-    const box = inView(camera, object.corners);
-    if (!box || state === "not visible") return null;
-    const style = {
-      left: `${(50 * centreOf(box)[0]) / camera.width}%`,
-      top: `${(50 * Math.min(...box.map(([, y]) => y))) / camera.height}%`,
-    };
-    const role = marks.size <= MOST_NAMED ? (marks.get(index) ?? "") : "";
-    const kind = `${role}.${state === "hidden" ? "hidden" : ""}`;
-    return html(`span.label.${kind}`, { style, "data-object": index }, nameOf(object));
-  });
 }
 
 function caption(scene, view, marks) {
@@ -96,26 +93,4 @@ function caption(scene, view, marks) {
     return why && html(`p.${role}`, {}, html("b", {}, nameOf(scene.objects[index])), ` ${why}`);
   });
   return html("figcaption", {}, notes);
-}
-
-/** Moves each label inside its frame and off the others. The frames must be on the page. */
-function spreadLabels() {
-  for (const frame of document.querySelectorAll(".frame")) {
-    const bounds = frame.getBoundingClientRect();
-    const placed = [];
-    const shown = [...frame.querySelectorAll(".label:is(.target, .anchor)")];
-    for (const label of shown.sort((a, b) => b.offsetTop - a.offsetTop)) {
-      label.style.translate = "";
-      const { x, y, width, height } = label.getBoundingClientRect();
-      const left = Math.max(Math.min(x, bounds.right - width - 2), bounds.left + 2);
-      let top = y;
-      for (const other of placed) {
-        const overlaps = left < other.left + other.width && other.left < left + width;
-        if (overlaps && Math.abs(top - other.top) < height + 2) top = other.top - height - 2;
-      }
-      top = Math.max(top, bounds.top + 2);
-      label.style.translate = `${left - x}px ${top - y}px`;
-      placed.push({ left, top, width });
-    }
-  }
 }
