@@ -11,6 +11,7 @@ from scene_gen.shapes import transformed
 from vqa_core.errors import UserError
 
 _LEVEL_METRES = 0.002  # what lies within this of the floor's height is floor
+_BELOW_BOTTOM_METRES = 0.01  # a shelf's height is measured with a tape
 _CLEARANCE_METRES = 0.002
 _SOUNDINGS_ACROSS = 24
 
@@ -32,8 +33,8 @@ def bounded_floor(workspace: Workspace, fixture: PlacedFixture | None) -> Floor:
     low, high = np.transpose([workspace.x, workspace.y])
     bottom, top = workspace.z or (0.0, np.inf)
     outline = shapely.box(*low, *high)
-    height = _surface_height(low, high, top, fixture) if fixture else 0.0
-    if not bottom - 5 * _LEVEL_METRES <= height < top:
+    height = _surface_height(low, high, bottom, top, fixture) if fixture else 0.0
+    if not bottom - _BELOW_BOTTOM_METRES <= height < top:
         raise UserError(
             f"scene.workspace.z is [{bottom:g}, {top:g}], but objects there would rest at z = {height:g}. "
             "The ground is at z = 0: put the world's origin on the table, or add a fixture to stand on."
@@ -59,14 +60,18 @@ def workspace_of(fixture: PlacedFixture) -> Workspace:
     return Workspace(x=(x_low, x_high), y=(y_low, y_high))
 
 
-def _surface_height(low: np.ndarray, high: np.ndarray, top: float, fixture: PlacedFixture) -> float:
-    """The commonest height at which things dropped from `top` would land."""
+def _surface_height(
+    low: np.ndarray, high: np.ndarray, bottom: float, top: float, fixture: PlacedFixture
+) -> float:
+    """The commonest height at which things dropped from `top` would land, above `bottom` if any do."""
     shares = (np.arange(_SOUNDINGS_ACROSS) + 0.5) / _SOUNDINGS_ACROSS
     spots = low + np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2) * (high - low)
     start = min(top - _LEVEL_METRES, fixture.pose[2, 3] + fixture.shape.height + 1)
     origins = transformed(np.insert(spots, 2, start, axis=1), np.linalg.inv(fixture.pose)).astype(np.float32)
     drops = fixture.shape.distances(origins, np.tile(np.array([0, 0, -1], np.float32), (len(spots), 1)))
     heights = np.maximum(start - drops.astype(float), 0)
+    if np.any(within := heights >= bottom - _BELOW_BOTTOM_METRES):
+        heights = heights[within]
     alike = np.abs(heights[:, None] - heights) < _LEVEL_METRES / 2
     return round(float(heights[alike[alike.sum(axis=1).argmax()]].max()), 5)
 

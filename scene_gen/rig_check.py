@@ -16,6 +16,7 @@ from vqa_core.records import Camera
 _POINTS_ACROSS = 60
 _ABOVE_FLOOR_METRES = 0.003
 _SMALLEST_SPAN = 0.04  # of the image's width; a workspace that looks smaller is too far off to be meant
+_USUAL_SPAN = 0.4
 _OPENGL_TO_OPENCV = np.diag([1.0, -1, -1, 1])
 _ROS_BODY_TO_OPENCV = np.array([[0.0, -1, 0, 0], [0, 0, -1, 0], [1, 0, 0, 0], [0, 0, 0, 1]])
 _Z_UP_TO_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -66,11 +67,17 @@ def _fault(camera: Camera, points: np.ndarray, floor: Floor) -> str | None:
     distance = np.linalg.norm(position - floor.center)
     if position[2] <= floor.center[2]:
         return f"stands at {place}, which is not above the workspace"
-    if 2 * floor.radius * camera["K"][0][0] < _SMALLEST_SPAN * camera["width"] * distance:
+    if _span(camera, floor) < _SMALLEST_SPAN:
         return f"stands {distance:.4g} m from the workspace, which is a speck in its image"
     if not in_frame(camera, points).any():
         return f"stands at {place} and looks away from the workspace"
     return None
+
+
+def _span(camera: Camera, floor: Floor) -> float:
+    """About how much of the image's width the workspace takes up."""
+    distance = float(np.linalg.norm(camera_position(camera) - floor.center))
+    return 2 * floor.radius * camera["K"][0][0] / (camera["width"] * distance)
 
 
 def _likely_mix_up(camera: Camera, points: np.ndarray, floor: Floor) -> str:
@@ -79,7 +86,8 @@ def _likely_mix_up(camera: Camera, points: np.ndarray, floor: Floor) -> str:
     for changes, world_to_camera in _readings(np.array(camera["world_to_camera"])):
         other: Camera = {**camera, "world_to_camera": world_to_camera.tolist()}
         if changes and not _fault(other, points, floor):
-            best = max(best, (in_frame(other, points).mean() / 2 ** len(changes), changes))
+            how_well = in_frame(other, points).mean() * min(_span(other, floor), _USUAL_SPAN)
+            best = max(best, (how_well / 2 ** len(changes), changes))
     if best[1]:
         return f"It would see the workspace if {', and '.join(best[1])}."
     return (
