@@ -81,7 +81,7 @@ def load_config(
         rig = read_rig(Path(scene["rig"]))
         own_size = {"render": {"resolution": max(camera.width for camera in rig.cameras)}}
         values = _merged(own_size, values | {"scene": scene | {"rig": rig}})
-    name = plain_key(preset or values.get("preset", "strict"))
+    name = plain_key(preset or values.get("preset") or "strict")
     if name not in _SCENE_PRESETS:
         raise UserError(f"Unknown preset '{name}'. {suggest(name, _SCENE_PRESETS)}")
     defaults = {"scene": _SCENE_PRESETS[name], "questions": QUESTION_PRESETS[name]}

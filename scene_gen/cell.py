@@ -92,7 +92,8 @@ class Rig(Settings):
 
     @property
     def views(self) -> list[RigCamera]:
-        return sorted(self.cameras, key=lambda camera: camera.name != self.reference_camera)
+        reference = (self.reference_camera or "").casefold()
+        return sorted(self.cameras, key=lambda camera: camera.name.casefold() != reference)
 
     @model_validator(mode="after")
     def _named(self) -> Self:
@@ -100,10 +101,8 @@ class Rig(Settings):
         name, count = Counter(name.casefold() for name in names).most_common(1)[0]
         if count > 1:
             raise ValueError(f"{count} cameras are named '{name}'")
-        if self.reference_camera not in (None, *names):
-            raise ValueError(
-                f"no camera is named '{self.reference_camera}'. {suggest(self.reference_camera or '', names)}"
-            )
+        if (reference := self.reference_camera) and reference.casefold() != self.views[0].name.casefold():
+            raise ValueError(f"no camera is named '{reference}'. {suggest(reference, names)}")
         return self
 
 

@@ -56,7 +56,9 @@ def _resolved(values: dict[str, Any], rig_path: Path) -> dict[str, Any]:
         distorted = np.array(lens.get("distortion") or 0, float).any() or lens.get("fisheye")
         if rectified and "projection" in lens:
             camera["k"] = np.reshape(lens["projection"], (3, 4))[:, :3].tolist()
-        turned = not np.allclose(np.reshape(lens.get("rectification", np.eye(3)), (3, 3)), np.eye(3))
+        turned = not np.allclose(
+            np.array(lens.get("rectification", np.eye(3)), float).reshape(3, 3), np.eye(3)
+        )
     except (TypeError, ValueError) as error:
         raise UserError(f"{where}: its lens's coefficients and matrices must be lists of numbers.") from error
     if distorted and not rectified:

@@ -51,7 +51,9 @@ def parse_yaml(text: str | bytes, path: Path) -> Any:
         return yaml.load(text, _UniqueKeyLoader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}," if error.problem_mark else ""
-        raise UserError(f"{path}{line} is not valid YAML: {error.problem}.") from error
+        cure = "Indent with plain spaces, not tabs, and put one after each colon."
+        hint = f" {cure}" if isinstance(error, yaml.scanner.ScannerError) else ""
+        raise UserError(f"{path}{line} is not valid YAML: {error.problem}.{hint}") from error
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not YAML text. Save it as UTF-8.") from error
 
