@@ -55,7 +55,7 @@ class Assets:
     """The files of one object. A reference is matched against this list, and never opened as a path."""
 
     def __init__(self, files: list[Path], own_folder: bool = False) -> None:
-        self._files = files
+        self._files, self._own_folder = files, own_folder
         self._images: dict[Path, np.ndarray] = {}
         textures = [file for file in files if _is_image(file) and file.parent.name.lower() == "textures"]
         self._spare = textures[0] if own_folder and len(textures) == 1 else None
@@ -105,10 +105,10 @@ class Assets:
             self._images[path] = image_from_bytes(read_limited(path), path.name)
         return self._images[path]
 
-    def namesake_image(self, mesh: Path) -> np.ndarray | None:
-        """The image that is named like the mesh, for scans that come without a material file."""
-        name = f"{mesh.stem}.png"
-        return self.image(name, mesh) if self.find(name, mesh) else None
+    def unnamed_texture(self, mesh: Path) -> np.ndarray | None:
+        """For a mesh that has texture coordinates but no material: an image that is plainly meant for it."""
+        stems = [mesh.stem, "texture", "texture_map"] if self._own_folder else [mesh.stem]
+        return next((self.image(f"{s}.png", mesh) for s in stems if self.find(f"{s}.png", mesh)), None)
 
 
 def _is_image(file: Path) -> bool:

@@ -1,5 +1,6 @@
 """Giving a model of any origin a light mesh and a single texture."""
 
+from itertools import chain
 from threading import Lock
 
 import numpy as np
@@ -26,7 +27,8 @@ from vqa_core.errors import UserError
 ATLAS_SIDE = 1024
 MOST_FACES = 20_000  # YCB's scans, of 16,384 faces, stay as they are
 SIMPLIFIED_FACES = 16_000
-_MOST_STUBBORN_FACES = 60_000  # where simplifying stalls; an atlas has no room for more charts
+_SNAPPING_STEPS = (512, 128, 48)  # cells along the longest side
+_LEAST_AREA_KEPT = 0.7
 _MOST_TILES = 64
 _GUTTER = 4  # texels round each chart or tile, so that a texture can be filtered down without bleeding
 _SWATCH_SIDE = 24
@@ -102,11 +104,20 @@ def _simplified(source: Surface) -> Surface:
 
     # Its error thresholds are absolute, and suit meshes of about this size.
     scale = 10 / np.ptp(source.vertices, axis=0).max()
-    with _SIMPLIFIER_LOCK:
-        vertices, faces = simplify(source.vertices * scale, source.faces, target_count=SIMPLIFIED_FACES)
-    if not 0 < len(faces) <= _MOST_STUBBORN_FACES:
-        raise UserError("its faces are so disjoint that it cannot be simplified. Merge its vertices first.")
-    return welded(one_material(vertices / scale, faces, source.images[0]))
+    # It stalls on CAD's slivers and tears faces that are not quite joined. Snapping to a grid cures both.
+    for snapped in chain([source], (welded(source, steps) for steps in _SNAPPING_STEPS)):
+        if len(snapped.faces) <= MOST_FACES:
+            return snapped
+        with _SIMPLIFIER_LOCK:
+            vertices, faces = simplify(snapped.vertices * scale, snapped.faces, target_count=SIMPLIFIED_FACES)
+        light = one_material(vertices / scale, faces, source.images[0])
+        if len(faces) <= MOST_FACES and _area(light) > _LEAST_AREA_KEPT * _area(snapped):
+            return welded(light)
+    raise UserError(f"it cannot be simplified to {MOST_FACES:,} faces. Simplify it in a mesh editor first.")
+
+
+def _area(surface: Surface) -> float:
+    return float(np.linalg.norm(area_vectors(surface.vertices, surface.faces), axis=1).sum())
 
 
 def _unwrap(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:

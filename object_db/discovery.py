@@ -32,7 +32,7 @@ class Candidate:
     """One object, not yet read."""
 
     name: str
-    folder: Path
+    folder: Path  # the nearest one above its meshes that has a name of its own
     meshes: list[Path]  # the same object in each; the best first
     assets: list[Path]  # all that its meshes may refer to
     rank: int | None  # of the best mesh in a known layout
@@ -71,11 +71,16 @@ def find_objects(path: Path, confined: bool = False) -> list[Candidate]:
     root = path if path.is_dir() else path.parent
     files = files_under(root)
     meshes = [file for file in files if is_mesh(file)] if path.is_dir() else [path]
-    folder_of = {mesh: _object_folder(mesh, root, confined) for mesh in (*filter(is_mesh, files), *meshes)}
-    folders = set(folder_of.values())
-    for above in folders - {folder for folder in folders if folder.is_relative_to(root)}:
-        files = sorted({*files, *files_under(above)})
-    assets = _assets_by_folder(files, folders)
+    top = root if confined else Path(root.anchor)
+    folder_of = {mesh: _object_folder(mesh, top) for mesh in (*filter(is_mesh, files), *meshes)}
+    # Textures are looked for above the given path only if that folder is plainly one object's.
+    reach = {folder: folder if folder.is_relative_to(root) else root for folder in folder_of.values()}
+    for mesh in meshes:
+        folder = folder_of[mesh]
+        if reach[folder] != folder and layout_rank(mesh) is not None and _name(mesh, folder) == folder.name:
+            reach[folder] = folder
+            files = files_under(folder)
+    assets = _assets_by_folder(files, set(reach.values()))
     groups: dict[tuple[Path, str], list[Path]] = defaultdict(list)
     for mesh in meshes:
         groups[folder_of[mesh], _name(mesh, folder_of[mesh]).casefold()].append(mesh)
@@ -86,7 +91,7 @@ def find_objects(path: Path, confined: bool = False) -> list[Candidate]:
             versions = [mesh for mesh in versions if not _for_physics(mesh)]
         elif folder in with_a_look and all(map(_nameless_collider, versions)):
             continue  # whereas a "boat_hull" with no "boat" is an object
-        candidates.append(_candidate(folder, sorted(versions, key=_preference), assets[folder]))
+        candidates.append(_candidate(folder, sorted(versions, key=_preference), assets[reach[folder]]))
     return candidates
 
 
@@ -98,13 +103,11 @@ def _candidate(folder: Path, meshes: list[Path], assets: list[Path]) -> Candidat
     return Candidate(name, folder, meshes, assets, min(ranks, default=None), shipped)
 
 
-def _object_folder(mesh: Path, root: Path, confined: bool) -> Path:
-    """The nearest folder with a name of its own. Above `root`, only if it is plainly the object's."""
+def _object_folder(mesh: Path, top: Path) -> Path:
     folder = mesh.parent
-    while _ROLE.fullmatch(folder.name) and folder != folder.parent:
+    while _ROLE.fullmatch(folder.name) and folder != top:
         folder = folder.parent
-    plainly_its_own = layout_rank(mesh) is not None and _name(mesh, folder) == folder.name
-    return folder if folder.is_relative_to(root) or (plainly_its_own and not confined) else root
+    return folder
 
 
 def _name(mesh: Path, folder: Path) -> str:

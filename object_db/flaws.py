@@ -6,6 +6,7 @@ from scipy.ndimage import label
 from object_db.rays import Tracer, toward_viewer
 from object_db.surface import Surface, area_vectors, components, next_corner, shared_edges, sum_by_group
 
+INCOMPLETE = "incomplete scan"
 _DUST_SHARE = 0.005  # of the area: loose pieces that add up to less are swept away, not reported
 _GRID_CELLS = 48  # pieces within about a cell of each other are parts of one object
 _SURFACE_SAMPLES = 60_000
@@ -31,7 +32,7 @@ def without_dust(surface: Surface) -> tuple[Surface, str | None]:
         )
     count = len(np.unique(group)) - 1
     pieces = "a loose fragment holds" if count == 1 else f"{count} loose fragments hold"
-    return surface, f"incomplete scan: {pieces} {loose:.1%} of its surface"
+    return surface, f"{INCOMPLETE}: {pieces} {loose:.1%} of its surface"
 
 
 def _touching(surface: Surface, piece_of_vertex: np.ndarray, areas: np.ndarray) -> np.ndarray:
@@ -56,12 +57,10 @@ def find_holes(surface: Surface, tracer: Tracer) -> str | None:
     if _open_area(surface) < _LEAST_HOLE_SHARE * np.linalg.norm(areas, axis=1).sum():
         return None
     above, below = (_backs_seen(tracer, areas, elevation) for elevation in (25, -40))
-    if above + below > 1:  # the whole mesh is wound inside out
-        above, below = 1 - above, 1 - below
     if above > _MOST_INSIDE_FROM_ABOVE:
-        return f"incomplete scan: its inside shows through holes ({above:.0%} of what cameras see)"
+        return f"{INCOMPLETE}: its inside shows through holes ({above:.0%} of what cameras see)"
     if below > _MOST_INSIDE_FROM_BELOW:
-        return f"incomplete scan: its underside is one large hole ({below:.0%} of the view from below)"
+        return f"{INCOMPLETE}: its underside is one large hole ({below:.0%} of the view from below)"
     return None
 
 

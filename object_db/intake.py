@@ -15,7 +15,7 @@ from object_db.names import ARCHIVE_SUFFIXES, MESH_SUFFIXES, model_name, without
 from vqa_core.errors import UserError
 from vqa_core.progress import notice, progress
 
-_MOST_THREADS = 8  # beyond this the interpreter's lock is the limit, and memory only grows
+_MOST_THREADS = 4  # beyond this the interpreter's lock is the limit, and memory only grows
 
 Source = Path | Candidate  # an archive, or an object that lies in a folder
 
@@ -45,7 +45,7 @@ class Intake:
     def __init__(self, root: Path, index: Index, metres_per_unit: float | None, up: str | None) -> None:
         self._root, self._metres_per_unit, self._up = root, metres_per_unit, up
         self._archives = dict(index["archives"])
-        self._asset_stamps: dict[Path, str] = {}
+        self._asset_stamps: dict[int, str] = {}
         known = (Arrival(name, origin, index["prepared"][name]) for name, origin in index["origins"].items())
         self._known = {arrival.origin["path"]: arrival for arrival in known}
 
@@ -65,19 +65,19 @@ class Intake:
 
     def _source(self, source: Source, asked_for: bool, pool: Executor) -> Batch:
         if isinstance(source, Candidate):
-            if source.folder not in self._asset_stamps:  # one folder may hold thousands of objects
-                self._asset_stamps[source.folder] = discovery.stamp(source.assets)
-            stamp = _stamp(source.meshes) + self._asset_stamps[source.folder]
+            if id(source.assets) not in self._asset_stamps:  # thousands of objects may share one list
+                self._asset_stamps[id(source.assets)] = discovery.stamp(source.assets)
+            stamp = _stamp(source.meshes) + self._asset_stamps[id(source.assets)]
             return Batch([pool.submit(self._object, source, source.folder, None, stamp).result()])
         try:
             return self._archive(source, asked_for, pool)
         except (UserError, OSError) as error:
-            return Batch([Failure(str(source), str(error))])
+            return Batch([Failure(_text(source), str(error))])
 
     def _archive(self, archive: Path, asked_for: bool, pool: Executor) -> Batch:
         stamp = _stamp([archive])
-        known = [arrival for arrival in self._known.values() if arrival.origin["archive"] == str(archive)]
-        if self._archives.get(str(archive)) == stamp and all(self._is_current(old, stamp) for old in known):
+        known = [arrival for arrival in self._known.values() if arrival.origin["archive"] == _text(archive)]
+        if self._archives.get(_text(archive)) == stamp and all(self._is_current(old, stamp) for old in known):
             return Batch(list(known))
         with tempfile.TemporaryDirectory(prefix="romclevr-") as scratch:
             # An archive with no folder of its own lends its name to the object.
@@ -91,11 +91,11 @@ class Intake:
                 notice(f"{archive} holds no meshes, and is passed over.")
 
             def read(found: Candidate) -> Arrival | Failure:
-                return self._object(found, archive / found.folder.relative_to(folder), str(archive), stamp)
+                return self._object(found, archive / found.folder.relative_to(folder), _text(archive), stamp)
 
             outcomes = list(pool.map(read, candidates))
         whole = not any(isinstance(outcome, Failure) for outcome in outcomes)
-        return Batch(outcomes, (str(archive), stamp if whole else ""))
+        return Batch(outcomes, (_text(archive), stamp if whole else ""))
 
     def _is_current(self, old: Arrival, stamp: str) -> bool:
         return (
@@ -107,7 +107,7 @@ class Intake:
         )
 
     def _object(self, found: Candidate, place: Path, archive: str | None, stamp: str) -> Arrival | Failure:
-        path = str(place / found.name)
+        path = _text(place / found.name)
         old = self._known.get(path)
         if old and self._is_current(old, stamp):
             return old
@@ -123,9 +123,10 @@ class Intake:
         )
         try:
             return Arrival(found.name, origin, _prepare(found, origin, self._root))
-        except (UserError, OSError, MemoryError) as error:
-            source = place / found.meshes[0].relative_to(found.folder)
-            return Failure(str(source), str(error) or "there is not enough memory for it. Simplify the mesh.")
+        except Exception as error:  # whatever one model's geometry sets off, the others go on
+            expected = isinstance(error, UserError | OSError)
+            cause = str(error) if expected else f"it could not be prepared ({error!r}). Export it again."
+            return Failure(_text(place / found.meshes[0].relative_to(found.folder)), cause)
 
 
 def _prepare(found: Candidate, origin: Origin, root: Path) -> Prepared:
@@ -137,6 +138,11 @@ def _prepare(found: Candidate, origin: Origin, root: Path) -> Prepared:
     up = origin["up"] or scan.up or ("z" if found.rank is not None else None)
     unit = origin["metres_per_unit"] or scan.metres_per_unit
     return prepare(replace(scan, metres_per_unit=unit, up=up, on_turntable=bool(found.shipped)), root)
+
+
+def _text(path: Path) -> str:
+    """Fit for JSON, even if an old archive's names are not UTF-8."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
 
 
 def _stamp(files: list[Path]) -> str:
@@ -156,6 +162,8 @@ def sources_in(path: Path) -> list[Source]:
             *discovery.find_objects(path),
             *filter(discovery.is_archive, discovery.files_under(path)),
         ]
+        for link in (child for child in path.iterdir() if child.is_symlink() and child.is_dir()):
+            notice(f"{link} is a link, and is not followed. Name it among the paths to import it.")
         if not sources:
             raise UserError(
                 f"{path} holds no meshes or archives. The kinds that can be imported are: {kinds}."

@@ -18,6 +18,7 @@ TEMPLATE_COLUMNS = ("model", "class", "parent", "color", "unclear_colors", "uncl
 HINT_COLUMNS = ("suggested_class", "measured_color")  # written for the reader, and never read
 COLUMNS = (*TEMPLATE_COLUMNS, "reason", "singular", "plural", "credit", "notes", *HINT_COLUMNS)
 _ALIASES = {"model_name": "model", "class_name": "class", "hypernym": "parent", "hypernyms": "parent"}
+_ALIASES |= dict.fromkeys(("note", "comment", "comments", "remarks"), "notes")
 _DELIMITERS = ",;\t|"
 _YAML_SUFFIXES = (".yaml", ".yml")
 
@@ -147,8 +148,11 @@ def _yaml_root(path: Path, text: str) -> yaml.Node | None:
     """Nodes rather than values, so that `no` and `007` stay text and a repeated key is seen."""
     try:
         return yaml.compose(text, yaml.SafeLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from error
     except (yaml.YAMLError, RecursionError) as error:
-        raise UserError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+        raise UserError(f"{path} is not valid YAML. Save it as plain UTF-8 text.") from error
 
 
 def _yaml_entries(path: Path, text: str) -> Iterator[tuple[int, list[tuple[str, str]]]]:

@@ -2,9 +2,9 @@
 
 from vqa_core.errors import UserError
 
-ARCHIVE_BYTES = 50_000_000_000  # unpacked; all of Google Scanned Objects is about a quarter of this
+ARCHIVE_BYTES = 50_000_000_000  # unpacked
 ARCHIVE_MEMBERS = 200_000
-ARCHIVE_EXPANSION = 200  # unpacked over packed size; text meshes reach about 5
+ARCHIVE_EXPANSION = 200  # unpacked over packed size
 ARCHIVE_FREE_BYTES = 100_000_000  # the expansion of an archive smaller than this, unpacked, is not checked
 FILE_BYTES = 1_000_000_000
 FACES = 10_000_000

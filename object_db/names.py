@@ -25,7 +25,8 @@ def name_key(name: str) -> str:
 
 def plain_word(text: str) -> str:
     """A class, colour or attribute value in lower case, with single spaces and a straight apostrophe."""
-    return " ".join(text.replace("_", " ").replace("\u2019", "'").lower().split())
+    text = unicodedata.normalize("NFKC", text).replace("_", " ").replace("\u2019", "'")
+    return " ".join(text.lower().split()).rstrip(".")
 
 
 def word_list(text: str) -> list[str]:

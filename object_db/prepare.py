@@ -14,7 +14,7 @@ from object_db.database import Prepared, mesh_path, texture_path
 from object_db.flaws import find_holes, without_dust
 from object_db.formats.scan import Scan
 from object_db.rays import Tracer
-from object_db.surface import Surface, one_material, shading_normals, welded
+from object_db.surface import Surface, one_material, outward, shading_normals, welded
 from vqa_core.errors import UserError
 from vqa_core.files import atomic_file
 
@@ -24,7 +24,7 @@ def prepare(scan: Scan, root: Path) -> Prepared:
     surface = welded(scan.surface)
     if len(surface.faces) == 0:
         raise UserError("its faces have no area. Export it again.")
-    surface, fragments = without_dust(surface)
+    surface, fragments = without_dust(outward(surface))
     pose.require_plausible_size(np.ptp(surface.vertices, axis=0).max(), scan.metres_per_unit)
     up = scan.up or pose.likely_up(surface.vertices)
     vertices = pose.upright(surface.vertices * scan.metres_per_unit, up)

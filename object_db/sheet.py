@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from object_db.catalog import Catalog, Model
+from object_db.flaws import INCOMPLETE
 from object_db.prepare import load_prepared
 from object_db.rays import Tracer, toward_viewer
 from object_db.summaries import centimetres
@@ -73,7 +74,7 @@ def _cell(model: Model, reason: str | None) -> Image.Image:
         light = 0.62 + 0.45 * np.abs(normal @ toward_viewer(azimuth - 25, elevation * 1.5))
         colors = np.full((4 * pixels**2, 3), _BACKGROUND, np.uint8)
         colors[hits.rays] = (surface.colors_at(hits.faces, hits.weights) * light[:, None]).clip(0, 255)
-        if model.reason:  # hatches the inside, where it shows through holes
+        if INCOMPLETE in (model.reason or ""):  # hatches the inside, where it shows through holes
             inside = hits.rays[normal @ toward < -0.2]
             colors[inside[(inside % (2 * pixels) + inside // (2 * pixels)) % 8 < 4]] = _HATCH
         return Image.fromarray(colors.reshape(2 * pixels, 2 * pixels, 3)).reduce(2)

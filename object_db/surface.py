@@ -85,15 +85,24 @@ def merge(parts: list[Surface]) -> Surface:
     )
 
 
-def welded(surface: Surface) -> Surface:
+def welded(surface: Surface, steps: int = _WELD_STEPS) -> Surface:
     """Joins the vertices that files split along texture seams, and drops the faces that collapse."""
     surface = surface.with_faces(np.ones(len(surface.faces), bool))
     shifted = surface.vertices - surface.vertices.min(0)
-    cells = np.rint(shifted * (_WELD_STEPS / (shifted.max() or 1))).astype(np.int64)
+    cells = np.rint(shifted * (steps / (shifted.max() or 1))).astype(np.int64)
     keys = (cells[:, 0] << 42) | (cells[:, 1] << 21) | cells[:, 2]
     _, first, index = np.unique(keys, return_index=True, return_inverse=True)
     faces = first[index][surface.faces]
     return replace(surface, faces=faces).with_faces((faces != np.roll(faces, 1, axis=1)).all(1))
+
+
+def outward(surface: Surface) -> Surface:
+    """Turns the faces over if the mesh is inside out, as mirroring leaves it."""
+    offsets = surface.vertices[surface.faces[:, 0]] - surface.vertices.mean(0)
+    if np.vdot(area_vectors(surface.vertices, surface.faces), offsets) >= 0:
+        return surface
+    tint = None if surface.tint is None else surface.tint[:, ::-1]
+    return replace(surface, faces=surface.faces[:, ::-1], uv=surface.uv[:, ::-1], tint=tint)
 
 
 def blend(corner_values: np.ndarray, faces: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -137,17 +137,18 @@ def _images(
     materials = {name: fields for file in files for name, fields in _read_mtl(file).items()}
     if len(materials) == 1 and len(names) == 1:
         names = list(materials)  # converters often misname or leave out the only material
-    if has_uv and not materials and (namesake := assets.namesake_image(path)) is not None:
-        return [namesake] * len(names)
+    if has_uv and not materials and (image := assets.unnamed_texture(path)) is not None:
+        return [image] * len(names)
     if libraries and not files and not tinted:
         assets.require(libraries[0], path)
 
     def image_of(name: str) -> np.ndarray:
         fields = materials.get(name, {})
-        if "map_kd" in fields:
+        # Scanners that light nothing may put the picture on the emission or the ambient colour.
+        if texture := fields.get("map_kd") or fields.get("map_ke") or fields.get("map_ka"):
             if not has_uv:
                 raise no_uv_error(path)
-            return assets.image(_MAP_OPTIONS.sub("", fields["map_kd"]), Path(fields["file"]))
+            return assets.image(_MAP_OPTIONS.sub("", texture), Path(fields["file"]))
         if tinted:
             return WHITE
         if "kd" in fields:
@@ -179,6 +180,6 @@ def _read_mtl(path: Path) -> dict[str, dict[str, str]]:
         keyword, *rest = line.split(None, 1) or [""]
         if keyword == "newmtl":
             fields = materials["".join(rest).strip()] = {"file": str(path)}
-        elif rest and keyword.lower() in ("kd", "map_kd"):
+        elif rest and keyword.lower() in ("kd", "map_kd", "map_ke", "map_ka"):
             fields[keyword.lower()] = rest[0].strip()
     return materials

@@ -28,6 +28,7 @@ from object_db.surface import Surface, flip_v, merge, one_material, swatch
 from vqa_core.errors import UserError
 
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_texture_basisu"}
+_TEXTURE_COMMENT = re.compile(r"^comment TextureFile (.+)$", re.MULTILINE | re.IGNORECASE)
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 
 
@@ -49,18 +50,22 @@ def read_ply(path: Path, assets: Assets) -> Scan:
     triangles, polygon = fan_triangles(np.fromiter(map(len, polygons), int))
     vertices, faces = _side_by_side(vertex, "xyz").astype(float), _flat(polygons).astype(int)[triangles]
 
-    if textures := re.findall(r"^comment TextureFile (.+)$", header, re.MULTILINE | re.IGNORECASE):
+    uv_names = next((pair for pair in _UV_NAMES if pair[0] in vertex), None)
+    has_uv = "texcoord" in face or uv_names is not None
+    images = [assets.image(name, path) for name in _TEXTURE_COMMENT.findall(header)]
+    if has_uv and not images and "red" not in vertex and (image := assets.unnamed_texture(path)) is not None:
+        images = [image]
+    if images:
+        if not has_uv:
+            raise no_uv_error(path)
         if "texcoord" in face:
             uv = _flat(face["texcoord"]).reshape(-1, 2)[triangles]
-        elif names := next((pair for pair in _UV_NAMES if pair[0] in vertex), None):
-            uv = _side_by_side(vertex, names)[faces]
         else:
-            raise no_uv_error(path)
-        image_of_face = np.ravel(face.get("texnumber", np.zeros(len(polygons)))).astype(int)[polygon]
-        images = [assets.image(name, path) for name in textures]
-        return Scan(
-            Surface(vertices, faces, uv.astype(np.float32), image_of_face.clip(0, len(images) - 1), images)
+            uv = _side_by_side(vertex, uv_names)[faces]
+        numbers = (
+            np.ravel(face.get("texnumber", np.zeros(len(polygons)))).astype(int).clip(0, len(images) - 1)
         )
+        return Scan(Surface(vertices, faces, uv.astype(np.float32), numbers[polygon], images))
     for columns, owners in ((vertex, faces), (face, np.repeat(polygon[:, None], 3, axis=1))):
         for prefix in ("", "diffuse_"):
             if f"{prefix}red" in columns:
@@ -118,7 +123,7 @@ class _Gltf:
             text, binary = text[20 : 20 + length], text[28 + length :]
         self._json = json.loads(text)
         # glTF's colours are linear, but trimesh, and tools that write 8 bits a vertex, store sRGB unchanged.
-        self._srgb_colors = "trimesh" in self._json.get("asset", {}).get("generator", "")
+        self._by_trimesh = "trimesh" in self._json.get("asset", {}).get("generator", "")
         if compressions := _COMPRESSIONS.intersection(self._json.get("extensionsRequired", ())):
             raise UserError(f"{path.name} uses {min(compressions)}. Export it again without compression.")
         longest = max((accessor["count"] for accessor in self._json.get("accessors", ())), default=0)
@@ -147,16 +152,17 @@ class _Gltf:
         faces = mesh.faces[:, ::-1] if np.linalg.det(transform) < 0 else mesh.faces
         factor, texture = self._paint(int(visual.material.name))
         shade = np.array(factor or (1, 1, 1), np.float32)[:3]
-        shade = shade if self._srgb_colors else linear_to_srgb(shade)
+        shade = shade if self._by_trimesh else linear_to_srgb(shade)
         if texture:
             if visual.uv is None:
                 raise no_uv_error(self._path)
             image = self._image(texture["index"])
-            image = image if shade.min() > 0.99 else (image * shade).astype(np.uint8)
+            # trimesh gives every texture that it converts a factor of 0.4, which nobody meant.
+            image = image if self._by_trimesh or shade.min() > 0.99 else (image * shade).astype(np.uint8)
             return one_material(vertices, faces, image, _transformed(visual.uv, texture)[faces])
         if (colors := visual.vertex_attributes.get("color")) is not None:
             tint = _fractions(colors[:, :3])
-            tint = tint if self._srgb_colors or colors.dtype == np.uint8 else linear_to_srgb(tint)
+            tint = tint if self._by_trimesh or colors.dtype == np.uint8 else linear_to_srgb(tint)
             return one_material(vertices, faces, WHITE, tint=(tint * shade)[faces])
         return one_material(vertices, faces, swatch(shade) if factor else UNPAINTED)
 

@@ -18,7 +18,7 @@ import numpy as np
 from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 from scipy.spatial.transform import Rotation
 
-from object_db.surface import Surface, area_vectors, merge, one_material, unit
+from object_db.surface import Surface, area_vectors, merge, one_material, outward, unit
 
 _SEGMENTS = 40
 _TUBE_SEGMENTS = 14
@@ -31,9 +31,10 @@ def build_part(part: Part, image: np.ndarray) -> Surface:
     (shape,) = part.keys() & _SHAPES.keys()
     rings, heights = _SHAPES[shape](part)
     vertices, faces, uv = _skin(rings, heights)
+    surface = outward(one_material(vertices, faces, image, uv))
     if shape == "box":
-        uv = _box_uv(vertices, faces)
-    return placed(one_material(vertices, faces, image, uv), part)
+        surface = one_material(vertices, surface.faces, image, _box_uv(vertices, surface.faces))
+    return placed(surface, part)
 
 
 def placed(surface: Surface, where: Part) -> Surface:
@@ -118,15 +119,13 @@ _SHAPES = {"turn": _turn, "ball": _ball, "box": _box, "tube": _tube, "slab": _sl
 
 
 def _skin(rings: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Vertices, outward faces and uv of rings (R, S, 3) whose last point repeats the first."""
+    """Vertices, faces and uv of rings (R, S, 3) whose last point repeats the first."""
     if not np.allclose(rings[0], rings[-1]):  # unless it is a loop, such as a doughnut
         caps = np.broadcast_to(rings[[0, -1], :-1].mean(1, keepdims=True), (2, *rings.shape[1:]))
         rings, heights = np.vstack([caps[:1], rings, caps[1:]]), np.r_[heights[0], heights, heights[-1]]
     grid = np.arange(rings.size // 3).reshape(rings.shape[:2])
     a, b, c, d = grid[:-1, :-1], grid[:-1, 1:], grid[1:, 1:], grid[1:, :-1]
     vertices, faces = rings.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3)
-    if np.vdot(area_vectors(vertices, faces), vertices[faces[:, 0]]) < 0:
-        faces = faces[:, ::-1]
     uv = np.stack(np.meshgrid(np.linspace(0, 1, rings.shape[1]), heights), axis=-1).reshape(-1, 2)
     return vertices, faces, uv[faces] * 0.99 + 0.005
 

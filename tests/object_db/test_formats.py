@@ -272,3 +272,30 @@ def test_a_damaged_file_fails_alone(make, source, load, suffix, content):
 def test_a_mesh_that_is_no_solid_is_explained(source, load, text, cause):
     (source / "bad.obj").write_text(text)
     assert cause in load()[0].failures[0].cause
+
+
+def test_an_obj_that_trimesh_converted_to_glb_is_not_darkened(make, tmp_path, source, load):
+    path = make.write_obj(tmp_path / "thing.obj", upper=make.BLUE)
+    path.with_suffix(".mtl").write_text("newmtl skin\nmap_Kd thing.png\n")
+    trimesh.load_mesh(path).export(source / "thing.glb")
+    make.assert_two_toned(only(load, up="z"))
+
+
+@pytest.mark.parametrize("kind", ["slivers", "soup", "inside out"])
+def test_awkward_heavy_meshes_keep_their_volume(source, load, kind):
+    mesh = (
+        trimesh.creation.cylinder(0.03, 0.1, 5200)
+        if kind == "slivers"
+        else trimesh.creation.icosphere(5, 0.05)
+    )
+    volume = mesh.volume
+    if kind == "soup":
+        mesh = mesh.subdivide()
+        mesh.unmerge_vertices()
+        mesh.vertices += np.random.default_rng(0).normal(0, 1e-6, mesh.vertices.shape)
+    elif kind == "inside out":
+        mesh.invert()
+    mesh.export(source / "thing.ply")
+    arrays = np.load(only(load).mesh_path)
+    assert len(arrays["faces"]) <= 20_000
+    assert trimesh.Trimesh(arrays["vertices"], arrays["faces"]).volume == pytest.approx(volume, rel=0.02)

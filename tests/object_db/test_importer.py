@@ -206,3 +206,32 @@ def test_foreign_and_newer_catalogs_are_left_alone(make, source, db, load):
         with pytest.raises(UserError, match=message):
             load()
         assert json.loads((db / "catalog.json").read_text()) == content
+
+
+@pytest.mark.parametrize("file", ["meshes/kettle.ply", "kettle/visual/model.ply"])
+def test_one_file_imported_again_replaces_its_model(make, source, load, file):
+    (source / file).parent.mkdir(parents=True)
+    make.box().export(source / file)
+    load()
+    models = load(source / file, up="y")[1]
+    assert list(models) == ["kettle"] and models["kettle"].size[2] == pytest.approx(0.08)
+    assert load()[1]["kettle"].size[2] == pytest.approx(0.08)
+
+
+def test_a_google_mesh_named_alone_finds_its_texture(make, source, load):
+    mesh = source / "Clock" / "meshes" / "model.obj"
+    make.write_obj(mesh, reference="texture.png", texture=source / "Clock/materials/textures/texture.png")
+    assert load(mesh)[1]["Clock"].color == "red"
+
+
+def test_a_texture_that_no_material_names_is_used(make, source, load):
+    mesh = make.write_obj(source / "clock" / "model.obj", reference="texture.png")
+    mesh.with_suffix(".mtl").unlink()
+    assert load()[1]["clock"].color == "red"
+
+
+def test_an_archive_whose_names_are_not_utf_8(make, tmp_path, source, load):
+    make.write_obj(tmp_path / "thing" / "model.obj")
+    with tarfile.open(source / "old.tar", "w", format=tarfile.GNU_FORMAT, encoding="latin-1") as archive:
+        archive.add(tmp_path / "thing", "caf\xe9s")
+    assert list(load()[1]) == ["caf_s"]
