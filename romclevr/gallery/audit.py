@@ -47,6 +47,10 @@ def needs_audit(dataset: Dataset) -> bool:
     return all(dataset.questions_path(split).is_file() for split in SPLITS) and not stored_audit(dataset)
 
 
+def audit_files(dataset: Dataset) -> list[Path]:
+    return [_report_path(dataset), *sorted(_report_path(dataset).parent.glob("*.png"))]
+
+
 def audit_summary(dataset: Dataset) -> dict[str, Any] | None:
     """What the page shows: headline figures as (value, caption), the plots' addresses, and the tables."""
     report = stored_audit(dataset)

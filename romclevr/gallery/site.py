@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 import orjson
 
 from question_gen.record import file_digest
-from romclevr.gallery.audit import audit_summary
+from romclevr.gallery.audit import audit_files
 from romclevr.gallery.contents import SceneDescriber, catalogue_entry
 from romclevr.gallery.overview import Overview
 from romclevr.gallery.stamped import digest, ending, has_stamp, write_stamped
@@ -176,8 +176,8 @@ def _sources_digest(dataset: Dataset) -> str:
     """Of all that the gallery is made from. It parses no scene or question, so it is quick."""
 
     def parts() -> Iterator[Any]:
-        yield _code_digest(), audit_summary(dataset)
-        yield from map(file_digest, [dataset.root / MANIFEST_FILE, *_page_files()])
+        yield _code_digest()
+        yield from map(file_digest, [dataset.root / MANIFEST_FILE, *audit_files(dataset), *_page_files()])
         yield from (file_digest(dataset.questions_path(split)) for split in SPLITS)
         for scene_id in dataset.scene_ids():
             yield file_digest(dataset.scene_dir(scene_id) / SCENE_FILE), _has_labels(dataset, scene_id)

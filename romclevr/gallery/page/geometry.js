@@ -47,7 +47,10 @@ function convexHull(points) {
 }
 
 /** A polygon with its corners rounded away, which suits round and square things about equally. */
-function rounded(points) {
+function rounded(hull) {
+  // A slightly tilted box has its corners in close pairs, which would stay sharp.
+  const sides = hull.map(([x, y], index) => Math.hypot(x - hull.at(index - 1)[0], y - hull.at(index - 1)[1]));
+  const points = hull.filter((_, index) => sides[index] >= 0.04 * Math.max(...sides));
   const midway = (index) => centreOf([points[index], points[(index + 1) % points.length]]);
   const curves = points.map((corner, index) => `Q${corner} ${midway(index)}`);
   return `M${midway(points.length - 1)}${curves.join("")}z`;

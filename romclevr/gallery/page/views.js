@@ -12,11 +12,19 @@ function viewsOf(scene, marks, { detailed }) {
       { style: { "aspect-ratio": `${camera.width} / ${camera.height}` } },
       camera.image && html("img", { src: camera.image, alt: `${scene.id}, ${camera.name}`, loading: "lazy" }),
       overlay(scene, view, marks, detailed),
-      detailed && [html("span.view-name", {}, camera.name), labels(scene, view, marks)],
+      detailed && [html("span.view-name", {}, numberedName(camera, view)), labels(scene, view, marks)],
     );
     return html("figure.view", { "data-view": view }, frame, detailed && caption(scene, view, marks));
   });
-  return html("div.views", { style: { "--columns": columns } }, figures);
+  // Three wide views fill a square if the first takes a whole row.
+  const [first] = scene.cameras;
+  const leads = scene.cameras.length === 3 && first.width > first.height;
+  return html(`div.views.${leads ? "first-leads" : ""}`, { style: { "--columns": columns } }, figures);
+}
+
+/** The plan and the table know a camera by its number. */
+function numberedName({ name }, view) {
+  return name.endsWith(` ${view + 1}`) ? name : `${view + 1} · ${name}`;
 }
 
 function overlay(scene, view, marks, detailed) {
