@@ -32,7 +32,7 @@ class LightSettings(Settings):
     brightness_jitter: float = Field(0.15, ge=0, lt=1)
     """Each light's brightness varies by up to this share."""
     tint_jitter: float = Field(0.04, ge=0, le=0.5)
-    """Each light is warmer or cooler than white by up to this share. Much more makes colour words doubtful."""
+    """Each light is warmer or cooler than white by up to this share. Much more puts colours in doubt."""
     ground_color: tuple[_Share, _Share, _Share] = (0.235, 0.215, 0.18)
     """Linear RGB. The default is a little warm, so that grey objects stand out from it."""
 

@@ -13,6 +13,7 @@ import queue
 import shutil
 import threading
 import traceback
+from functools import cache
 from typing import Any
 
 import bpy
@@ -21,6 +22,7 @@ from mathutils import Matrix, Vector  # part of bpy
 
 _ROUGHNESS, _SPECULAR = 0.5, 0.3  # of every object: a soft sheen, between cardboard and plastic
 _SPOT_BLEND = 0.6  # the share of a spotlight's cone over which it fades
+_WIDEST_ENVIRONMENT = 2048  # texels
 _OPENCV_TO_BLENDER = np.diag([1.0, -1.0, -1.0, 1.0])
 # Our name for a pass: the view layer's switch, then Blender's names for it since and before version 5.
 _PASSES = {
@@ -32,6 +34,10 @@ _PASSES = {
     "diffuse_color": ("use_pass_diffuse_color", "Diffuse Color", "DiffCol"),
     "glossy_color": ("use_pass_glossy_color", "Glossy Color", "GlossCol"),
 }
+
+
+class _BadFileError(Exception):
+    """The user's to mend."""
 
 
 class Studio:
@@ -48,10 +54,8 @@ class Studio:
         self.camera = self._add(bpy.data.cameras.new("camera"))
         self.scene.camera = self.camera
         self.ground = self._add(_ground_mesh())
-        self.meshes: dict[tuple[str, str], Any] = {}
         self.objects: list[Any] = []
         self.spots: list[Any] = []
-        self.wanted: list[str] = []
         self.passes: dict[str, np.ndarray] = {}
         self._capture_passes()
 
@@ -70,40 +74,34 @@ class Studio:
             self.scene.cycles.device = "GPU"
         return {"has_denoiser": bool(_cycles.with_openimagedenoise)}
 
-    def stage(self, objects: list[dict], lights: list[dict], ground: dict, extent: float) -> dict[str, Any]:
+    def stage(self, objects: list[dict], lights: list[dict], ground: dict) -> dict[str, Any]:
         """Replace the scene. Each object has a mesh file, a texture file and object_to_world."""
         for item in self.objects:
             bpy.data.objects.remove(item)
         self._set_spots([light for light in lights if light["type"] == "spot"])
         self.objects = [self._place(**entry) for entry in objects]
-        self.ground.scale = extent, extent, 1
-        self.ground.active_material.node_tree.nodes["matte"].inputs["Color"].default_value = (
-            *ground["color"],
-            1,
-        )
-        self.camera.data.clip_start, self.camera.data.clip_end = extent * 1e-6, extent * 2
-        sky = np.zeros(3)
-        for light in lights:
-            if light["type"] == "ambient":
-                sky += np.multiply(light["color"], light["strength"])
-        self.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = *sky, 1
+        self._set_ground(**ground)
+        try:
+            self._set_sky([light for light in lights if light["type"] != "spot"])
+        except _BadFileError as error:
+            return {"bad_file": str(error)}
         return {}
 
     def shoot(self, camera: dict, cycles: dict, passes: list[str], show: str = "all") -> dict[str, Any]:
-        """Render linear (H, W, channels) passes. What `show` leaves out still casts shadows and bounces light."""
+        """Linear (H, W, channels) passes. What `show` leaves out still casts shadows and bounces light."""
         self._aim(camera)
         for name, value in cycles.items():
             if hasattr(self.scene.cycles, name):  # older Blenders lack some
                 _set(self.scene.cycles, name, value)
         _set(self.scene.render, "film_transparent", show == "objects")
-        _set(self.ground, "visible_camera", show != "objects")
+        _set(self.ground, "visible_camera", show in ("all", "ground"))
         for item in self.objects:
-            _set(item, "visible_camera", show != "ground")
+            _set(item, "visible_camera", show in ("all", "objects"))
         for name, (switch, *_) in _PASSES.items():
             _set(self.scene.view_layers[0], switch, name in passes)
-        self.wanted, self.passes = passes, {}
+        self.passes = {}
         bpy.ops.render.render()
-        return {name: self.passes[name] for name in passes}
+        return {name: self.passes[_PASSES[name][1 if bpy.app.version >= (5, 0) else 2]] for name in passes}
 
     def _add(self, data: Any) -> Any:
         item = bpy.data.objects.new(data.name, data)
@@ -111,9 +109,7 @@ class Studio:
         return item
 
     def _place(self, mesh: str, texture: str, object_to_world: list) -> Any:
-        if (mesh, texture) not in self.meshes:
-            self.meshes[mesh, texture] = _load_mesh(mesh, texture)
-        item = self._add(self.meshes[mesh, texture])
+        item = self._add(_load_mesh(mesh, texture))
         item.matrix_world = Matrix(object_to_world)
         return item
 
@@ -130,12 +126,44 @@ class Studio:
             item.rotation_euler = (Vector(spot["target"]) - item.location).to_track_quat("-Z", "Y").to_euler()
             item.visible_camera = False
             lamp = item.data
-            lamp.color, lamp.energy, lamp.shadow_soft_size = (
-                spot["color"],
-                spot["power_watts"],
-                spot["radius"],
-            )
+            lamp.color, lamp.energy = spot["color"], spot["power_watts"]
+            lamp.shadow_soft_size = spot["radius"]
             lamp.spot_size, lamp.spot_blend = math.radians(spot["cone_degrees"]), _SPOT_BLEND
+
+    def _set_ground(self, corners: list, color: list, texture: dict | None) -> None:
+        """A texture has a path, the uv of each corner, and whether the camera sees it in place of `color`."""
+        mesh, extent = self.ground.data, math.dist(corners[0], corners[1])
+        mesh.vertices.foreach_set("co", np.ravel(corners))
+        self.camera.data.clip_start, self.camera.data.clip_end = extent * 1e-6, extent
+        tree = mesh.materials[0].node_tree
+        shader = _node(_cleared(tree), "BsdfDiffuse", Color=(*color, 1))
+        if texture:
+            mesh.uv_layers[0].data.foreach_set("uv", np.ravel(texture["uv"]))
+            image = _node(tree, "TexImage")
+            image.node.image = bpy.data.images.load(texture["path"], check_existing=True)
+            textured = _node(tree, "BsdfDiffuse", Color=image)
+            camera_ray = _node(tree, "LightPath")
+            shader = textured if texture["seen"] else _node(tree, "MixShader", camera_ray, textured, shader)
+        _node(tree, "OutputMaterial", shader)
+        mesh.update()
+
+    def _set_sky(self, lights: list[dict]) -> None:
+        world = self.scene.world
+        world.cycles.sampling_method, world.cycles.sample_map_resolution = "NONE", 256
+        tree = _cleared(world.node_tree)
+        shader = _node(tree, "Background", (0, 0, 0, 1))
+        for light in lights:
+            if light["type"] == "environment":
+                turn = 0, 0, -math.radians(light["angle_degrees"])
+                color = _node(
+                    tree, "TexEnvironment", _node(tree, "Mapping", _node(tree, "TexCoord"), Rotation=turn)
+                )
+                color.node.image = _environment(light["path"])
+                world.cycles.sampling_method = "MANUAL"
+            else:
+                color = *light["color"], 1
+            shader = _node(tree, "AddShader", shader, _node(tree, "Background", color, light["strength"]))
+        _node(tree, "OutputWorld", shader)
 
     def _aim(self, camera: dict) -> None:
         (focal_x, _, centre_x), (_, focal_y, centre_y), _ = camera["K"]
@@ -159,11 +187,12 @@ class Studio:
         def render_and_copy(instance: Any, depsgraph: Any) -> None:
             render(instance, depsgraph)
             result = instance.get_result()
-            for name in self.wanted:
-                found = result.layers[0].passes[_PASSES[name][1 if bpy.app.version >= (5, 0) else 2]]
-                pixels = np.empty((result.resolution_y, result.resolution_x, found.channels), np.float32)
-                found.rect.foreach_get(pixels.ravel())
-                self.passes[name] = pixels[::-1]
+            passes, size = result.layers[0].passes, (result.resolution_y, result.resolution_x)
+            ends = np.cumsum([each.channels * math.prod(size) for each in passes])
+            values = np.empty(ends[-1], np.float32)
+            passes.foreach_get("rect", values)  # all at once, which unlike one at a time works in Blender 3
+            for each, pixels in zip(passes, np.split(values, ends[:-1]), strict=True):
+                self.passes[each.name] = pixels.reshape(*size, -1)[::-1]
 
         engine.render = render_and_copy
 
@@ -185,26 +214,69 @@ def _gpus(device: str) -> list[Any]:
     return [each for each in preferences.get_devices_for_type(device.upper()) if each.type != "CPU"]
 
 
-def _new_material(shader_type: str) -> tuple[Any, Any]:
+def _node(tree: Any, kind: str, *in_order: Any, **by_name: Any) -> Any:
+    """Add a shader node, given a value or another node's output for some inputs. Returns its first output."""
+    node = tree.nodes.new(f"ShaderNode{kind}")
+    for key, value in [*enumerate(in_order), *by_name.items()]:
+        if isinstance(value, bpy.types.NodeSocket):
+            tree.links.new(value, node.inputs[key])
+        else:
+            node.inputs[key].default_value = value
+    return node.outputs[0] if node.outputs else None
+
+
+def _cleared(tree: Any) -> Any:
+    tree.nodes.clear()
+    return tree
+
+
+def _new_material(mesh: Any) -> Any:
+    """Gives the mesh a material, and returns its empty node tree."""
     material = bpy.data.materials.new("material")
     if bpy.app.version < (5, 0):
         material.use_nodes = True
-    tree = material.node_tree
-    tree.nodes.clear()
-    shader = tree.nodes.new(shader_type)
-    tree.links.new(shader.outputs[0], tree.nodes.new("ShaderNodeOutputMaterial").inputs["Surface"])
-    return material, shader
+    mesh.materials.append(material)
+    return _cleared(material.node_tree)
 
 
 def _ground_mesh() -> Any:
     mesh = bpy.data.meshes.new("ground")
     mesh.from_pydata([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)], [], [(0, 1, 2, 3)])
-    material, shader = _new_material("ShaderNodeBsdfDiffuse")
-    shader.name = "matte"
-    mesh.materials.append(material)
+    mesh.uv_layers.new()
+    _new_material(mesh)
     return mesh
 
 
+@cache
+def _environment(path: str) -> Any:
+    """An equirectangular image, scaled so that it lights level ground as a sky of pure white would."""
+    try:
+        source = bpy.data.images.load(path)
+    except RuntimeError as error:
+        raise _BadFileError(f"{path} cannot be read. Restore it, or remove it from its folder.") from error
+    width, height = source.size
+    if not width or not 1.9 < width / height < 2.1:
+        cause = f"it is {width} x {height}, not twice as wide as high" if width else "it cannot be decoded"
+        raise _BadFileError(f"{path} is not an equirectangular HDR image: {cause}. Replace or remove it.")
+    pixels = np.empty((height, width, 4), np.float32)  # row 0 looks straight down
+    source.pixels.foreach_get(pixels.ravel())
+    bpy.data.images.remove(source)
+    np.nan_to_num(pixels, copy=False, posinf=0).clip(0, None, out=pixels)
+    step = math.ceil(width / _WIDEST_ENVIRONMENT)
+    height, width = height // step, width // step
+    pixels = pixels[: height * step, : width * step].reshape(height, step, width, step, 4).mean(axis=(1, 3))
+    elevations = ((np.arange(height) + 0.5) / height - 0.5) * np.pi
+    weights = np.sin(elevations).clip(0, None) * np.cos(elevations)
+    on_ground = weights @ pixels[..., :3].mean(axis=1) / weights.sum()
+    if on_ground.min() <= 0:
+        raise _BadFileError(f"{path} casts no white light from above the horizon. Replace or remove it.")
+    pixels[..., :3], pixels[..., 3] = pixels[..., :3] / on_ground, 1
+    image = bpy.data.images.new("environment", width, height, float_buffer=True)
+    image.pixels.foreach_set(pixels.ravel())
+    return image
+
+
+@cache
 def _load_mesh(mesh_path: str, texture_path: str) -> Any:
     with np.load(mesh_path) as arrays:
         vertices, faces, uv, normals = (arrays[key] for key in ("vertices", "faces", "uv", "normals"))
@@ -227,19 +299,14 @@ def _load_mesh(mesh_path: str, texture_path: str) -> Any:
     else:  # ten times quicker
         attribute = mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER")
         attribute.data.foreach_set("vector", normals.ravel())
-    mesh.materials.append(_textured_material(texture_path))
+    tree = _new_material(mesh)
+    texture = _node(tree, "TexImage")
+    texture.node.image = bpy.data.images.load(texture_path)
+    specular = {"Specular" if bpy.app.version < (4, 0) else "Specular IOR Level": _SPECULAR}
+    shader = _node(tree, "BsdfPrincipled", texture, Roughness=_ROUGHNESS, **specular)
+    shader.node.distribution = "GGX"
+    _node(tree, "OutputMaterial", shader)
     return mesh
-
-
-def _textured_material(texture_path: str) -> Any:
-    material, shader = _new_material("ShaderNodeBsdfPrincipled")
-    shader.distribution = "GGX"
-    shader.inputs["Roughness"].default_value = _ROUGHNESS
-    shader.inputs["Specular" if bpy.app.version < (4, 0) else "Specular IOR Level"].default_value = _SPECULAR
-    texture = material.node_tree.nodes.new("ShaderNodeTexImage")
-    texture.image = bpy.data.images.load(texture_path)
-    material.node_tree.links.new(texture.outputs["Color"], shader.inputs["Base Color"])
-    return material
 
 
 def _read_calls(calls: queue.SimpleQueue) -> None:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scene_gen.rendering.lattice import Lattice
 from scene_gen.rendering.quality import SPARSE_PATHS, Recipe
 from scene_gen.rendering.session import Session
 from scene_gen.rendering.textures import bilinear
+from scene_gen.rendering.tiles import Tiles
+from scene_gen.rendering.windows import Window
 from vqa_core.cameras import camera_position, projection_matrix
 from vqa_core.records import Camera, Scene
 
@@ -30,7 +33,7 @@ class _Map:
 
     centre: np.ndarray  # (2,), metres
     half_size: np.ndarray  # (2,), metres, to the centres of the outer texels
-    color: np.ndarray  # (3, H, W), linear RGB
+    color: np.ndarray  # (3, H, W), linear RGB; that of a white ground, if it has a texture
 
     def holds(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         (centre_x, centre_y), (half_x, half_y) = self.centre.tolist(), self.half_size.tolist()
@@ -58,8 +61,8 @@ class LitGround:
 
     def __init__(self, session: Session, scene: Scene, corners: np.ndarray, recipe: Recipe) -> None:
         """`corners` (P, 3) enclose the objects, and the scene is already staged."""
-        ambient = [light for light in scene["lights"] if light["type"] == "ambient"]
-        self._sky = sum((np.multiply(light["color"], light["strength"]) for light in ambient), np.zeros(3))
+        self._session, self._lattice = session, Lattice(recipe.surface_points)
+        self._tiles = Tiles(scene["ground"]["texture"]) if "texture" in scene["ground"] else None
         centre, plans = _plan(scene["cameras"], corners, recipe)
         self._maps: list[_Map] = []  # the coarsest first
         for plan in plans:
@@ -70,22 +73,42 @@ class LitGround:
     def seen_by(self, camera: Camera) -> np.ndarray:
         """(3, H, W), linear RGB: the camera's image without the objects, but with their shadows."""
         pixel_to_ray = np.linalg.inv(projection_matrix(camera)[:, :3]).astype(np.float32)
-        columns, rows = (np.arange(camera[side], dtype=np.float32) for side in ("width", "height"))
-        ray_x, ray_y, ray_z = ((columns * a + (rows[:, None] * b + c)).ravel() for a, b, c in pixel_to_ray)
-        from_x, from_y, from_z = camera_position(camera).tolist()
-        depth = from_z / np.maximum(-ray_z, 1e-9)
-        x, y = from_x + ray_x * depth, from_y + ray_y * depth
+        ground_x, ground_y, ray_z = _meet_ground(camera, *Lattice(1).grid(Window.whole(camera)))
+        image = self._look_up(ground_x.ravel(), ground_y.ravel()).reshape(
+            3, camera["height"], camera["width"]
+        )
+        if self._tiles:
+            points = self._lattice.grid(Window.whole(camera).grown(1))
+            image *= self._lattice.to_pixels(
+                self._tiles.albedo(*_meet_ground(camera, *points)[:2], self._lattice)
+            )
+        pixels_above_horizon = ray_z / np.float32(np.hypot(*pixel_to_ray[2, :2]) + 1e-12)
+        if pixels_above_horizon.max() > -1:
+            image += (self._sky(camera) - image) * (0.5 + pixels_above_horizon / 1.4).clip(0, 1)
+        return image
 
-        image = np.empty((3, len(x)), np.float32)
+    def _look_up(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """(3, P): each point from the finest map that holds it."""
+        colors = np.empty((3, len(x)), np.float32)
         finest = sum(ground_map.holds(x, y).view(np.uint8) for ground_map in self._maps[1:])
         for level, ground_map in enumerate(self._maps):
             chosen = np.flatnonzero(finest == level)
-            for channel, values in zip(image, ground_map.look_up(x[chosen], y[chosen]), strict=True):
+            for channel, values in zip(colors, ground_map.look_up(x[chosen], y[chosen]), strict=True):
                 channel[chosen] = values
-        pixels_above_horizon = ray_z / np.float32(np.hypot(*pixel_to_ray[2, :2]) + 1e-12)
-        if pixels_above_horizon.max() > -1:
-            image += (self._sky[:, None] - image) * (0.5 + pixels_above_horizon / 1.4).clip(0, 1)
-        return image.reshape(3, camera["height"], camera["width"])
+        return colors
+
+    def _sky(self, camera: Camera) -> np.ndarray:
+        cycles = SPARSE_PATHS | {"samples": 2, "use_denoising": False, "filter_width": 1.5}
+        return self._session.shoot(camera, cycles, show="sky")["color"][..., :3].transpose(2, 0, 1)
+
+
+def _meet_ground(camera: Camera, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For points of the image: the world x and y that each shows (far off, for the sky), and its ray's z."""
+    pixel_to_ray = np.linalg.inv(projection_matrix(camera)[:, :3]).astype(np.float32)
+    ray_x, ray_y, ray_z = (x * per_x + (y * per_y + start) for per_x, per_y, start in pixel_to_ray)
+    from_x, from_y, from_z = camera_position(camera).tolist()
+    depth = from_z / np.maximum(-ray_z, 1e-4)
+    return from_x + ray_x * depth, from_y + ray_y * depth, ray_z
 
 
 def _plan(cameras: list[Camera], corners: np.ndarray, recipe: Recipe) -> tuple[np.ndarray, list[_Plan]]:

@@ -12,7 +12,6 @@ from vqa_core.cameras import resized
 from vqa_core.records import Camera
 
 _PASSES = "color", "normal", "depth", "diffuse_direct", "diffuse_indirect", "diffuse_color", "glossy_color"
-_SMALLEST_SIDE = 4  # Blender's
 _NOWHERE = -1e3  # the depth feature of a pixel that shows no object
 _DEPTH_TOLERANCE = 12.0  # in widths of a pixel
 _SMOOTHING_STEPS = 1, 2, 4  # in pixels
@@ -23,7 +22,7 @@ _SAME_SURFACE = 0.5  # the squared distance between features up to which a sampl
 
 def shade(session: Session, camera: Camera, samples: Samples, recipe: Recipe) -> np.ndarray:
     """The linear colour (3, S) of each sample."""
-    width, height = (max(round(side * recipe.light_scale), _SMALLEST_SIDE) for side in samples.size[::-1])
+    width, height = (max(round(side * recipe.light_scale), 2) for side in samples.size[::-1])
     grid = resized(camera, width, height)
     cycles = SPARSE_PATHS | {"samples": recipe.light_samples, "use_denoising": False}
     passes = session.shoot(grid, cycles, _PASSES, show="objects")
@@ -79,7 +78,7 @@ def _smoothed(light: np.ndarray, features: np.ndarray, step: int) -> np.ndarray:
 
 
 def _match(features: np.ndarray, wanted: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """(S,): the flat index of each sample's pixel or, across an edge, of the neighbour that is most like it."""
+    """(S,): the flat index of each sample's pixel or, across an edge, of the neighbour most like it."""
     _, height, width = features.shape
 
     def distances(index: np.ndarray, to: np.ndarray) -> np.ndarray:

@@ -3,18 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
-# Plain path tracing, with Cycles' defaults for everything else.
-REFERENCE: dict[str, Any] = {
-    "samples": 1024,
-    "use_adaptive_sampling": False,
-    "use_denoising": False,
-    "seed": 1,
-}
-
-# For images that are smoothed afterwards.
-SPARSE_PATHS: dict[str, Any] = {
+_EVEN_SAMPLING = {
     "use_adaptive_sampling": False,
     "use_light_tree": False,  # with so few lamps, it costs a third of the time and gains nothing
+}
+
+# Plain path tracing, with Cycles' defaults for everything else.
+REFERENCE: dict[str, Any] = {**_EVEN_SAMPLING, "samples": 1024, "use_denoising": False, "seed": 1}
+
+# For light that is smoothed afterwards.
+SPARSE_PATHS: dict[str, Any] = {
+    **_EVEN_SAMPLING,
     "filter_width": 0.01,  # every path goes through the pixel's centre, so that a pixel is one point
     "denoising_prefilter": "NONE",
     "denoising_quality": "FAST",

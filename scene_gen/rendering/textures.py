@@ -1,13 +1,12 @@
 """Textures filtered down in linear light, kept in the cache folder so that each size is made once."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from object_db.catalog import Model
+from object_db.assets import decode_image
 from vqa_core.cache import cache_dir
 from vqa_core.files import atomic_file
 
@@ -27,13 +26,16 @@ def to_srgb(linear: np.ndarray) -> np.ndarray:
     return _LINEAR_TO_SRGB.take((linear * _STEPS + 0.5).astype(np.intp), mode="clip")
 
 
-def filtered_texture(model: Model, side: int, darkest: int = 0) -> Path:
-    """A file of the model's texture, at most `side` texels each way, with no level under `darkest`."""
-    path = cache_dir() / "textures-1" / f"{model.sha256[:32]}-{side}-{darkest}.png"
+def filtered_texture(source: Path, sha256: str, side: int, darkest: int = 0) -> Path:
+    """A copy of an image, at most `side` texels each way, with no level under `darkest`."""
+    path = cache_dir() / "textures-1" / f"{sha256}-{side}-{darkest}.png"
     if not path.is_file():
-        with Image.open(model.texture_path) as image:
-            size = min(image.width, side), min(image.height, side)
-            channels = [_SRGB_TO_LINEAR.take(channel) for channel in image.convert("RGB").split()]
+        with Image.open(source) as image:
+            srgb = decode_image(image, str(source))
+        height, width, _ = srgb.shape
+        scale = min(side / max(width, height), 1)
+        size = max(round(width * scale), 1), max(round(height * scale), 1)
+        channels = (_SRGB_TO_LINEAR.take(srgb[..., channel]) for channel in range(3))
         small = np.dstack(
             [Image.fromarray(channel).resize(size, Image.Resampling.BOX) for channel in channels]
         )
@@ -42,23 +44,22 @@ def filtered_texture(model: Model, side: int, darkest: int = 0) -> Path:
     return path
 
 
-def look_up_texture(path: Path, u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """Linear RGB (3, S) at texture coordinates (S,)."""
-    texels = _read_texels(path)
-    height, width = texels.shape
+def look_up_texture(texels: np.ndarray, u: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Linear RGB (3, S), from what read_texels gave, at texture coordinates (S,) from 0 to 1."""
+    height, width = texels.shape[0] - 2, texels.shape[1] - 2
 
     def decoded(index: np.ndarray) -> np.ndarray:
-        return _SRGB_TO_LINEAR.take(texels.take(index, mode="clip").view(np.uint8).reshape(-1, 4).T[:3])
+        return _SRGB_TO_LINEAR.take(texels.take(index).view(np.uint8).reshape(-1, 4).T[:3])
 
-    return bilinear(decoded, (height, width), v * height - 0.5, u * width - 0.5)
+    return bilinear(decoded, texels.shape, v * height + 0.5, u * width + 0.5)
 
 
 def bilinear(
-    fetch: Callable[[np.ndarray], np.ndarray], size: tuple[int, int], row: np.ndarray, column: np.ndarray
+    fetch: Callable[[np.ndarray], np.ndarray], size: tuple[int, ...], row: np.ndarray, column: np.ndarray
 ) -> np.ndarray:
     """(C, S), between the texels of an image. `fetch` gives the colours (C, S) at flat indices (S,)."""
     height, width = size
-    row, column = row.clip(0, max(height - 1.001, 0)), column.clip(0, max(width - 1.001, 0))
+    row, column = row.clip(0, height - 1.001), column.clip(0, width - 1.001)
     whole_row, whole_column = np.floor(row), np.floor(column)
     down, across = row - whole_row, column - whole_column
     index = whole_row.astype(np.intp) * width + whole_column.astype(np.intp)
@@ -67,8 +68,7 @@ def bilinear(
     return upper + (lower - upper) * down
 
 
-@lru_cache(maxsize=64)
-def _read_texels(path: Path) -> np.ndarray:
-    """(H, W) uint32 with row 0 at v = 0. Each texel's bytes are sRGB red, green and blue, and a spare."""
+def read_texels(path: Path) -> np.ndarray:
+    """(H + 2, W + 2) uint32, rising with v, wrapped round by one texel. The bytes are sRGB and a spare."""
     with Image.open(path) as image:
-        return np.asarray(image.convert("RGBA"))[::-1].copy().view(np.uint32)[..., 0]
+        return np.pad(np.asarray(image.convert("RGBA")).view(np.uint32)[::-1, :, 0], 1, "wrap")

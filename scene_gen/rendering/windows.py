@@ -39,6 +39,11 @@ class Window(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
+    def inside(self, outer: "Window") -> tuple[slice, slice]:
+        """Its rows and columns in an array that holds only `outer`."""
+        rows = slice(self.top - outer.top, self.bottom - outer.top)
+        return rows, slice(self.left - outer.left, self.right - outer.left)
+
     def grown(self, margin: int) -> "Window":
         return Window(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 

@@ -1,0 +1,354 @@
+"""The pictures against plain path tracing and camera maths, and Blender's process under mishaps."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+import trimesh
+from PIL import Image
+
+from object_db.catalog import Catalog, Model
+from scene_gen.lights import LightSettings, sample_lighting
+from scene_gen.rendering import Backend, Renderer, check_backend, process, quality, renderer, session
+from scene_gen.rendering.process import BlenderError
+from scene_gen.rendering.session import Session
+from scene_gen.rendering.settings import RenderSettings
+from scene_gen.shapes import load_shape, upright_pose
+from scene_gen.visibility import observe
+from vqa_core.cameras import look_at, project, resized
+from vqa_core.errors import UserError
+
+needs_blender = pytest.mark.skipif(
+    not shutil.which("blender") and not os.environ.get("CI"), reason="no blender on the PATH"
+)
+BACKENDS = [Backend(), pytest.param(Backend(blender=Path("blender")), marks=needs_blender)]
+
+
+@pytest.fixture(scope="module")
+def catalog(tmp_path_factory):
+    root = tmp_path_factory.mktemp("models")
+    checks = np.random.default_rng(0).integers(30, 230, (6, 6, 3), np.uint8).repeat(20, 0).repeat(20, 1)
+    walls = [((0.5, 0.4, 0.01), (0, 0, 0))]
+    walls += [((0.5, 0.01, 0.06), (0, y, 0.025)) for y in (-0.2, 0.2)]
+    tray = [trimesh.creation.box(size).apply_translation(place) for size, place in walls]
+    parts = {
+        "box": (trimesh.creation.box((0.12, 0.07, 0.2)), checks),
+        "ball": (trimesh.creation.icosphere(3, 0.06), checks[::-1]),
+        "tray": (trimesh.util.concatenate(tray), np.full((4, 4, 3), (60, 90, 170), np.uint8)),
+        "black": (trimesh.creation.icosphere(2, 0.012), np.zeros((1, 1, 3), np.uint8)),
+    }
+    models = {}
+    for name, (mesh, texture) in parts.items():
+        vertices = (mesh.vertices - [0, 0, mesh.bounds[0, 2]]).astype(np.float32)
+        uv = (vertices[:, [0, 2]] + vertices[:, 1:2] + 0.5)[mesh.faces]
+        flat = np.repeat(mesh.face_normals[:, None], 3, axis=1)
+        normals = mesh.vertex_normals[mesh.faces] if name == "ball" else flat
+        paths = root / f"{name}.npz", root / f"{name}.png"
+        arrays = {"faces": mesh.faces.astype(np.int32), "normals": normals.astype(np.float32)}
+        np.savez(paths[0], vertices=vertices, uv=uv, **arrays)
+        Image.fromarray(texture).save(paths[1])
+        models[name] = Model(name, name, [], None, {}, {}, tuple(mesh.extents), True, None, name, "", *paths)
+    return Catalog(root, models, {})
+
+
+@pytest.fixture(scope="module")
+def renderers(catalog, tmp_path_factory):
+    """Gives a renderer by quality and backend. Starting Blender is slow, so they are shared."""
+    made = {}
+
+    def get(name="standard", backend=BACKENDS[0]):
+        if (name, backend) not in made:
+            made[name, backend] = new_renderer(catalog, tmp_path_factory.mktemp("log"), name, backend)
+        return made[name, backend]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(quality.REFERENCE, "samples", 128)
+        yield get
+    for each in made.values():
+        each.close()
+
+
+def new_renderer(catalog, folder, name="standard", backend=BACKENDS[0], threads=1):
+    settings = RenderSettings(quality=name)
+    return Renderer(catalog, settings, backend, threads=threads, worker_index=0, log_path=folder / "log")
+
+
+def camera(position=(0.5, -0.6, 0.35), target=(0, 0, 0.06)):
+    """Off-centre, and neither its image nor its pixels are square."""
+    pose = look_at(np.array(position, float), np.array(target, float)).tolist()
+    intrinsics = [[150, 0, 52.3], [0, 135, 27.1], [0, 0, 1]]
+    return {"name": "side", "width": 88, "height": 64, "K": intrinsics, "world_to_camera": pose}
+
+
+def placed(model, *pose):
+    return {"model": model, "object_to_world": upright_pose(*pose).tolist()}
+
+
+def make_scene(seed=0, **light_settings):
+    lights, ground = sample_lighting(LightSettings(**light_settings), 0.25, np.random.default_rng(seed))
+    objects = [placed("box", -0.06, 0.03, seed + 0.4), placed("ball", 0.07, -0.02, 0)]
+    return {"cameras": [camera()], "lights": lights, "ground": ground, "objects": objects}
+
+
+def write_hdr(path, pixels):
+    """Radiance's format, without run lengths."""
+    exponents = np.frexp(pixels.max(axis=2, keepdims=True))[1]
+    rgbe = np.dstack([pixels / 2.0**exponents * 256, exponents + 128]).astype(np.uint8)
+    header = f"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y {len(pixels)} +X {pixels.shape[1]}\n"
+    path.write_bytes(header.encode() + rgbe.tobytes())
+    return {"type": "environment", "path": str(path), "strength": 0.5, "angle_degrees": 40.0}
+
+
+def blue_room():
+    pixels = np.tile([3.0, 4.0, 7.0], (32, 64, 1))
+    pixels[6:12, 10:20] *= 15
+    return pixels
+
+
+def cell_scene(folder):
+    """A tray on a tiled floor, away from the origin and in a room, with a camera that sees the horizon."""
+    scene, shift = make_scene(1), np.array([3.0, -2.0, 0.0])
+    tiles = np.random.default_rng(1).integers(90, 170, (4, 6, 3), np.uint8).repeat(50, 0).repeat(50, 1)
+    Image.fromarray(tiles).save(folder / "tiles.png")
+    texture = {
+        "path": str(folder / "tiles.png"),
+        "tile_metres": 0.6,
+        "angle_degrees": 25,
+        "offset": [0.2, 0.7],
+    }
+    scene["ground"]["texture"] = texture
+    scene["lights"][0] = write_hdr(folder / "room.hdr", blue_room())
+    for spot in scene["lights"][1:]:
+        spot["position"], spot["target"] = (spot["position"] + shift).tolist(), shift.tolist()
+    lying = [[0, 0, 1, 2.8], [0, 1, 0, -1.95], [-1, 0, 0, 0.07], [0, 0, 0, 1]]
+    scene["objects"] = [{"model": "box", "object_to_world": lying}, placed("ball", 3.1, -2.05, 0, 0.01)]
+    scene["fixture"] = placed("tray", 3, -2, 0.1)
+    scene["cameras"] = [camera(np.add(shift, place), shift) for place in [(0.8, -0.5, 0.15), (0, -0.01, 1)]]
+    return scene
+
+
+def masks(scene, catalog):
+    shapes = [load_shape(catalog.models[item["model"]].mesh_path, "") for item in scene["objects"]]
+    poses = [np.array(item["object_to_world"]) for item in scene["objects"]]
+    return [observe(each, None, list(zip(shapes, poses, strict=True))).mask > 0 for each in scene["cameras"]]
+
+
+def psnr(image, truth):
+    return 10 * np.log10(255**2 / np.mean((image.astype(float) - truth) ** 2))
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_masks_line_up_with_blenders_silhouettes(backend, catalog, tmp_path):
+    scene = make_scene()
+    scene["cameras"] += [resized(camera(), 120, 300), camera((0.01, 0.02, 0.8))]
+    point_samples = {"samples": 1, "filter_width": 0.01, "use_denoising": False}
+    with closing(Session(backend, threads=1, worker_index=0, log_path=tmp_path / "log")) as blender:
+        blender.stage(scene, catalog.models)
+        for each, mask in zip(scene["cameras"], masks(scene, catalog), strict=True):
+            silhouette = blender.shoot(each, point_samples, show="objects")["color"][..., 3] > 0.5
+            assert mask.sum() > 500
+            assert np.count_nonzero(silhouette != mask) <= 3
+
+
+@pytest.mark.parametrize("name", ["draft", "standard", "high", "reference"])
+def test_a_small_ball_lands_where_the_camera_projects_it(name, renderers):
+    scene = make_scene(spots=0, ambient=1, ground_color=(1, 1, 1))
+    scene["objects"] = [placed("black", 0.05, 0.02, 0, 0.15)]
+    scene["cameras"] = [camera((0.3, -0.3, 0.6))]
+
+    darkness = 1 - (renderers(name).render(scene)[0][..., 1] / 255) ** 2.2
+    darkness[darkness < 0.2] = 0
+
+    centroid = [np.average(axis, weights=darkness) for axis in np.indices(darkness.shape)[::-1]]
+    expected, _ = project(scene["cameras"][0], np.array([0.05, 0.02, 0.162]))
+    assert centroid == pytest.approx(expected, abs=0.25)
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_qualities_come_close_to_plain_path_tracing(backend, renderers, catalog):
+    """Objects fill far more of this image than of a real one, and the truth has noise of its own."""
+    scene = make_scene()
+    (truth,), (mask,) = renderers("reference", backend).render(scene), masks(scene, catalog)
+    floors = {"draft": (28, 24), "standard": (38, 33), "high": (43, 40)}
+    for name in ["standard"] if backend.blender else floors:
+        (image,) = renderers(name, backend).render(scene)
+        assert psnr(image, truth) > floors[name][0]
+        assert psnr(image[mask], truth[mask]) > floors[name][1]
+        assert abs(image.mean() - truth.mean()) < 1
+
+
+def test_shortcuts_hold_in_a_robot_cell(renderers, catalog, tmp_path):
+    scene = cell_scene(tmp_path)
+    pairs = zip(renderers().render(scene), renderers("reference").render(scene), strict=True)
+    for (image, truth), mask in zip(pairs, masks(scene, catalog), strict=True):
+        assert psnr(image, truth) > 35
+        assert psnr(image[mask], truth[mask]) > 33
+
+
+def test_shadows_are_kept(renderers, catalog):
+    scene = make_scene(spots=1, spot_elevation_degrees=(40, 40))
+    scene["cameras"] = [camera((0, -0.01, 1.5))]
+    image, truth = (renderers(name).render(scene)[0][..., 1] for name in ("standard", "reference"))
+
+    shadow = (truth < 0.75 * np.median(truth)) & ~masks(scene, catalog)[0]
+    assert shadow.sum() > 100
+    assert image[shadow].mean() == pytest.approx(truth[shadow].mean(), abs=3)
+
+
+def test_tiles_leave_no_seams(renderers, monkeypatch):
+    (whole,) = renderers("high").render(make_scene())
+    monkeypatch.setattr(renderer, "TILE_PIXELS", 43)  # the last column of tiles is two pixels wide
+    (tiled,) = renderers("high").render(make_scene())
+    assert psnr(tiled[:, 41:45], whole[:, 41:45]) > 42
+    assert psnr(tiled, whole) > 45
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_brightness_one_shows_the_ground_in_its_own_colour(backend, renderers, tmp_path):
+    plain = {"brightness_jitter": 0, "tint_jitter": 0, "ground_color": (0.216, 0.216, 0.216)}  # sRGB 128
+    spots, sky = make_scene(ambient=0, spot_brightness=1, **plain), make_scene(ambient=1, spots=0, **plain)
+    room = {**sky, "lights": [{**write_hdr(tmp_path / "room.hdr", blue_room()), "strength": 1}]}
+    for scene in (spots, sky, room):
+        scene["objects"] = [placed("black", 0.3, 0.3, 0)]
+        scene["cameras"] = [camera((0, -0.2, 0.5), (0, 0, 0))]
+        (image,) = renderers("standard", backend).render(scene)
+        assert image[22:33, 47:58].mean(axis=(0, 1)) == pytest.approx([128] * 3, abs=3)
+
+
+def test_lighting_does_not_give_the_first_view_away():
+    rng = np.random.default_rng(0)
+    keys = np.array([sample_lighting(LightSettings(), 1, rng)[0][1]["position"] for _ in range(2000)])
+    counts, _ = np.histogram(np.arctan2(keys[:, 1], keys[:, 0]), 8, (-np.pi, np.pi))
+    assert counts == pytest.approx([250] * 8, abs=55)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "cause"),
+    [(None, "cannot be"), (np.ones((8, 8, 3)), "8 x 8"), (np.zeros((8, 16, 3)), "no white light")],
+)
+def test_a_bad_environment_is_named(pixels, cause, renderers, tmp_path):
+    scene = make_scene()
+    scene["lights"][0] = write_hdr(tmp_path / "bad.hdr", blue_room() if pixels is None else pixels)
+    if pixels is None:
+        (tmp_path / "bad.hdr").write_text("not an image")
+    with pytest.raises(UserError, match=rf"bad\.hdr.*{cause}"):
+        renderers().render(scene)
+
+
+def test_images_depend_on_neither_history_nor_threads(renderers, catalog, tmp_path):
+    scene, others = make_scene(), [cell_scene(tmp_path), make_scene(2, spots=1), make_scene(3)]
+    others[-1]["objects"] += [placed("black", 0.1 * x, 0.15, 0) for x in range(5)]
+    with closing(new_renderer(catalog, tmp_path, threads=2)) as fresh:
+        (first,) = fresh.render(scene)
+    for other in others:
+        renderers().render(other)
+        assert np.abs(renderers().render(scene)[0].astype(int) - first).max() <= 1
+
+
+@pytest.mark.parametrize(("mishap", "message"), [(signal.SIGKILL, "status -9"), (signal.SIGSTOP, "hung")])
+def test_a_crash_or_a_hang_raises_and_the_next_call_recovers(mishap, message, catalog, tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "HANG_SECONDS", 2)
+    older = set(psutil.Process().children())
+    with closing(new_renderer(catalog, tmp_path)) as subject:
+        (before,) = subject.render(make_scene())
+        (blender,) = set(psutil.Process().children()) - older
+        blender.send_signal(mishap)
+        with pytest.raises(BlenderError, match=f"{message}.*{tmp_path / 'log'}"):
+            subject.render(make_scene())
+        assert not blender.is_running()
+        assert np.array_equal(subject.render(make_scene())[0], before)
+    assert set(psutil.Process().children()) <= older
+
+
+def test_a_large_blender_is_replaced(catalog, tmp_path, monkeypatch):
+    older, seen = set(psutil.Process().children()), set()
+    with closing(new_renderer(catalog, tmp_path, "draft")) as subject:
+        for limit, processes in [(10**12, 1), (10**12, 1), (10**6, 2)]:
+            monkeypatch.setattr(session, "MOST_MEMORY_BYTES", limit)
+            subject.render(make_scene())
+            (blender,) = set(psutil.Process().children()) - older
+            seen.add(blender)
+            assert len(seen) == processes
+            assert (
+                not hasattr(blender, "cpu_affinity")
+                or blender.cpu_affinity() == psutil.Process().cpu_affinity()
+            )
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_blender_dies_with_its_parent_in_the_middle_of_a_render(backend, tmp_path):
+    script = f"""
+from pathlib import Path, PosixPath
+from scene_gen.rendering import Backend
+blender = {backend!r}.start(Path("log"))
+blender.call("configure", device="cpu", gpu_index=0, threads=1)
+print(flush=True)
+endless = dict(samples=10**6, use_adaptive_sampling=False, use_denoising=False)
+blender.call("shoot", camera={camera()!r}, cycles=endless, passes=["color"])
+"""
+    (scratch := tmp_path / "tmp").mkdir()
+    environment = {**os.environ, "TMPDIR": str(scratch)}
+    command = [sys.executable, "-c", script]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        (blender,) = psutil.Process(parent.pid).children()
+        busy = blender.cpu_times().user + 0.3
+        while parent.poll() is None and blender.cpu_times().user < busy:
+            time.sleep(0.05)
+        parent.kill()
+    assert parent.returncode == -9
+    assert ends_within(blender, seconds=5)
+    assert not list(scratch.iterdir())
+
+
+def ends_within(orphan, seconds):
+    deadline = time.monotonic() + seconds
+    try:
+        while orphan.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                orphan.kill()
+                return False
+            time.sleep(0.05)
+    except psutil.NoSuchProcess:
+        pass
+    return True
+
+
+def test_devices_are_checked():
+    assert check_backend(Backend("CPU")) == 0
+    with pytest.raises(UserError, match="Did you mean 'optix'"):
+        check_backend(Backend("optics"))
+    with pytest.raises(UserError, match="no such GPU"):
+        check_backend(Backend("hip" if sys.platform == "darwin" else "metal"))
+
+
+@pytest.mark.parametrize(
+    ("complaint", "advice"),
+    [
+        ("libXi.so.6: cannot open shared object file", r"libXi\.so\.6.*apt install .*libxi6"),
+        ("ModuleNotFoundError: No module named 'numpy'", "apt install python3-numpy"),
+        ("unknown option", "did not start(.|\n)*unknown option"),
+    ],
+)
+def test_a_blender_that_cannot_start_says_what_to_install(complaint, advice, tmp_path):
+    binary = tmp_path / "blender"
+    with pytest.raises(UserError, match="no such program"):
+        check_backend(Backend(blender=binary))
+    binary.write_text(f'#!/bin/sh\necho "{complaint}" >&2\nexit 1\n')
+    binary.chmod(0o755)
+    with pytest.raises(UserError, match=advice):
+        check_backend(Backend(blender=binary))
+
+
+def test_a_python_without_bpy_is_told_what_to_do(monkeypatch):
+    monkeypatch.setitem(sys.modules, "bpy", None)
+    with pytest.raises(UserError, match=r"3\.11 and 3\.13.*--blender"):
+        check_backend(Backend())
