@@ -12,7 +12,7 @@ import numpy as np
 
 from object_db.catalog import Model
 
-_BY_COLOR = 0.3  # the share of the weight that evens out colours; the rest evens out classes
+_BY_COLOR = 0.5  # against 1 for classes: a model gets the larger of the two weights that would even them out
 _THEMED_SHARE = 0.7
 _THEME_KINDS = {"class": 0.3, "hypernym": 0.35, "color": 0.35}
 _THEME_SIZES = np.array(
@@ -53,9 +53,9 @@ class ModelPool:
         self._typical_area = np.minimum(self._areas, np.percentile(self._areas, 90)).mean()
         by_class = _evening([model.class_name for model in models], np.ones(len(models)))
         clear_colors = [None if model.unclear["color"] else model.color for model in models]
-        weights = (1 - _BY_COLOR) * by_class + _BY_COLOR * _evening(clear_colors, np.sqrt(by_class))
+        weights = np.maximum(by_class, _BY_COLOR * _evening(clear_colors, np.sqrt(by_class)))
         # Wide models fit into fewer scenes, so they are offered more often.
-        self._weights = weights * np.clip(self._areas / self._typical_area, 1, 6) ** 0.2
+        self._weights = weights * np.clip(self._areas / self._typical_area, 1, 6) ** 0.25
         self._held_out = self._weights * [model.name in held_out for model in models]
         cover = sizes[:, 2] ** 2 * sizes[:, :2].min(axis=1)
         self._occluders = cover * (cover >= np.quantile(cover, 1 - _OCCLUDER_SHARE)) / np.sqrt(cover + 1e-12)
@@ -118,5 +118,5 @@ class ModelPool:
             allowed *= theme.clear  # one doubtful member would spoil every count of the theme
             add(theme.members, int(rng.choice(len(sizes), p=sizes / sizes.sum())))
         add(self._occluders, occluders - np.count_nonzero(self._occluders[chosen]))
-        add(self._weights, count)
+        add(np.where(self._occluders, self._weights / 3, self._weights), count)  # they have had their turn
         return chosen
