@@ -16,6 +16,7 @@ from scene_gen.settings import SceneSettings
 from scene_gen.shapes import POSE_DECIMALS, Shape
 from scene_gen.stances import Stance
 from scene_gen.visibility import Silhouette, View
+from vqa_core.relations import clearly_beyond
 from vqa_core.settings import VisibilitySettings
 
 _FREE_POSES = 96
@@ -131,7 +132,10 @@ class Layout:
     def _clear_poses(
         self, shape: Shape, extent: np.ndarray, spots: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The spots (K, 2), each with a random yaw in degrees, where the object is on the stage and apart."""
+        """The spots (K, 2), each with a random yaw in degrees, where the object is on the stage and apart.
+
+        Those that leave the fewest unclear relations come first.
+        """
         yaws = self._rng.integers(360, size=len(spots))
         reaches = _reaches(extent, spots, yaws)
         # Two convex outlines are apart if, along some direction, one ends before the other begins.
@@ -142,7 +146,22 @@ class Layout:
             clear &= reaches.max(axis=1) <= radius * np.cos(np.pi / len(_TEST_DEGREES))
         else:
             clear[clear] = self._floor.holds(_corners(reaches[clear]))
-        return spots[clear], yaws[clear]
+        order = np.argsort(-self._clear_relations(reaches[clear], shape.height), kind="stable")
+        return spots[clear][order], yaws[clear][order]
+
+    def _clear_relations(self, reaches: np.ndarray, height: float) -> np.ndarray:
+        """(K,): how many clear relations each pose has with the objects so far. Questions need them."""
+        new, placed = self._boxes(reaches, height), self._boxes(self._reaches, np.array(self._heights))
+        camera, margin = self.views[0].camera, self._settings.relation_margin
+        beyond = np.sum(clearly_beyond(new, placed, camera, margin), axis=(0, 2))
+        return beyond + np.sum(clearly_beyond(placed, new, camera, margin), axis=(0, 1))
+
+    def _boxes(self, reaches: np.ndarray, heights: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """Centres and sizes (K, 3), in the world, of the boxes round these footprints."""
+        along_axes = reaches[:, :: len(_TEST_DEGREES) // 4]  # +x, +y, -x, -y
+        low = np.column_stack([-along_axes[:, 2:], np.zeros(len(reaches))])
+        high = np.column_stack([along_axes[:, :2], np.broadcast_to(heights, len(reaches))])
+        return (low + high) / 2 + self._floor.center, high - low
 
     def _likely_hidden(self, shape: Shape, spots: np.ndarray, yaws: np.ndarray) -> np.ndarray:
         """(K, views): 1 where the pose seems hidden, less if a sliver shows, and 0 if it is seen nowhere."""

@@ -1,6 +1,7 @@
 """Fits the placement area and the cameras to a catalog, and says which models cannot take part."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -91,10 +92,12 @@ def _too_large(model: Model, floor: Floor, settings: SceneSettings) -> str | Non
 
 def _fitting_radius(sizes: np.ndarray, settings: SceneSettings) -> float:
     """Room for a full scene of typical models, given their sizes (N, 3)."""
+    # Among a handful of models, the largest is no outlier.
+    rounding: Literal["lower", "higher"] = "lower" if len(sizes) >= _FULL_SCENE_OBJECTS else "higher"
     areas = sizes[:, 0] * sizes[:, 1]
-    mean_area = np.minimum(areas, np.percentile(areas, _TYPICAL_PERCENTILE, method="lower")).mean()
+    mean_area = np.minimum(areas, np.percentile(areas, _TYPICAL_PERCENTILE, method=rounding)).mean()
     covered = max(settings.max_objects, _FULL_SCENE_OBJECTS) * mean_area
-    typical_length = np.percentile(sizes.max(axis=1), _TYPICAL_PERCENTILE, method="lower")
+    typical_length = np.percentile(sizes.max(axis=1), _TYPICAL_PERCENTILE, method=rounding)
     return float(f"{max(np.sqrt(covered / _FILLED_SHARE / np.pi), typical_length):.3g}")
 
 
