@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
 from vqa_core.errors import UserError, suggest
-from vqa_core.files import read_json, read_jsonl
+from vqa_core.files import read_json, read_jsonl, refuse_newer
 from vqa_core.records import SPLITS, Manifest, Question, Scene
 from vqa_core.settings import VisibilitySettings
 
@@ -40,15 +41,10 @@ class Dataset:
             cause = f"it has no {MANIFEST_FILE}" if self.root.exists() else "there is no such folder"
             raise UserError(f"{self.root} is not a dataset: {cause}. `romclevr generate` makes one.")
         manifest = read_json(path)
-        version = manifest.get("format_version") if isinstance(manifest, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise UserError(
-                f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-                "Upgrade romclevr."
-            )
-        if version != FORMAT_VERSION or not manifest.keys() >= Manifest.__required_keys__:
+        refuse_newer(path, manifest, FORMAT_VERSION)
+        if not isinstance(manifest, dict) or not manifest.keys() >= Manifest.__required_keys__:
             raise UserError(f"{path} was not written by romclevr, or has lost some of its keys.")
-        self.manifest: Manifest = manifest
+        self.manifest = cast(Manifest, manifest)
 
     @property
     def visibility(self) -> VisibilitySettings:

@@ -23,6 +23,16 @@ def read_json(path: Path) -> Any:
         raise UserError(f"{path} is not valid JSON: {error}") from error
 
 
+def refuse_newer(path: Path, values: Any, known_version: int) -> None:
+    """Stop at a stored file whose `format_version` is from a later release."""
+    version = values.get("format_version") if isinstance(values, dict) else None
+    if isinstance(version, int) and version > known_version:
+        raise UserError(
+            f"{path} has format version {version}, and this release reads up to {known_version}. "
+            "Upgrade romclevr."
+        )
+
+
 class _UniqueKeyLoader(yaml.SafeLoader):
     """Refuses a repeated key, of which plain YAML loading would silently keep the last."""
 
