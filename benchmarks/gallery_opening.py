@@ -108,7 +108,7 @@ def main() -> None:
         refreshed_gallery(arguments.out)
         each = 1000 * (time.process_time() - started) / arguments.scenes
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-        print(f"writing the gallery: {each:.1f} ms of CPU a scene, {peak:.0f} MB at the peak")
+        print(f"writing the audit and the gallery: {each:.1f} ms of CPU a scene, {peak:.0f} MB at the peak")
         print(f"{write_predictions(Dataset(arguments.out), predictions):,} questions")
 
     times = defaultdict(list)

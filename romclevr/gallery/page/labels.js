@@ -34,9 +34,9 @@ function placeLabels() {
   for (const frame of document.querySelectorAll(".stage .frame")) {
     const bounds = frame.getBoundingClientRect();
     const rects = (selector) =>
-      [...frame.querySelectorAll(selector)].map((one) => one.getBoundingClientRect());
+      [...frame.parentElement.querySelectorAll(selector)].map((one) => one.getBoundingClientRect());
     const marked = rects("svg :is(.target, .anchor)");
-    const placed = rects(".view-name");
+    const placed = rects(".view-name, figcaption");
     for (const label of frame.querySelectorAll(".label")) {
       const shape = rects(`svg [data-object="${label.dataset.object}"]`).at(-1); // its ghost, if it has one
       label.hidden = !shape;

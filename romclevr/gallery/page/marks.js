@@ -40,15 +40,19 @@ function marksOf(question, position = question.steps.length - 1) {
   return marks;
 }
 
-/** The question that shows a scene off best: it points at hidden objects, and at few enough to follow. */
+/** The question that shows a scene off best: a short one that points at hidden objects. */
 function featuredQuestion(scene, questions) {
+  // Scenes take turns at the types, so that a page of cards shows all of them.
+  const typeInTurn = dataset.types[scene.id.split("_").at(-1) % dataset.types.length];
   const appeal = (question) => {
     const marks = marksOf(question);
     const roles = new Set(marks.values());
     const hidden = [...marks.keys()].some((index) =>
       scene.objects[index].views.some((v) => v.state === "hidden"),
     );
-    return 3 * roles.has("target") + 2 * hidden + roles.has("anchor") - question.text.length / 200;
+    const clarity =
+      4 * roles.has("target") + roles.has("anchor") - question.text.length / 100 - marks.size / 4;
+    return clarity + 2 * hidden + (question.needs > 1) + 2.5 * (question.type === typeInTurn);
   };
   return questions.reduce(
     (best, question) => (appeal(question) > appeal(best) ? question : best),
