@@ -6,6 +6,7 @@ Words that can only lead to a few answers ("what fruit") grow dear by themselves
 answers, types and templates; spatial share; view need) are prices too, which rise while they are missed.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,18 +17,23 @@ from question_gen.cues import LEDGER_SIZE, Cues
 from question_gen.job import Job, stable_hash
 
 # Prices, in units of one cue's surplus of one question.
-_ANSWER = 3.0  # for an answer that is ahead of the others of its type
-_TYPE = 0.5  # for each question that a type is ahead
-_TEMPLATE = 3.0  # for a template with e times its share
-_STARVED = 1.0  # off, for each question that a template lacks of its least share
+_GUESS = 250.0  # times the chance of guessing a query's answer from the catalog
+_ANSWER = 1.5  # for an answer that is ahead of the others of its type
+_UNEVEN, _MOST_UNEVEN = 8.0, 60.0  # for an answer with e times its share...
+_ENTROPY_SLACK = 0.018  # ...when its type's entropy is this far below 1. Further below, it stiffens.
+_TYPE = 1.0  # for each question that a type is ahead...
+_FEW_SCENES = 100  # ...and more while the split has fewer scenes than this
+_TEMPLATE = 2.0  # for a template with e times its share
+_STARVED = 10.0  # off, for each question that a template lacks of its least share
 _SPATIAL, _MOST_SPATIAL = 0.1, 25.0  # for each spatial question too many
-_VIEWS, _MOST_VIEWS = 0.1, 30.0  # for each question too easy for one view
-_SAME_SUBJECT, _SAME_TEMPLATE, _SAME_TYPE = 1.0, 1.5, 0.3  # for each such question that the scene has already
+_VIEWS, _MOST_VIEWS = 0.1, 30.0  # for each question that one view answers too often
+_SAME_SUBJECT, _SAME_TEMPLATE, _SAME_TYPE = 0.5, 0.5, 0.3  # for each such question that the scene has
 _JITTER = 0.5
 
-_LEAST_TEMPLATE_SHARE = 0.27  # of an even share
-# An answer may lead the third most common of its type by this factor and this many. Past that, a scene goes short.
-_ANSWER_LEAD, _ANSWER_SLACK = 1.2, 3
+_LEAST_TEMPLATE_SHARE = 0.25  # of an even share
+# Past these leads, a scene goes short rather than be filled.
+_ANSWER_LEAD, _ANSWER_SLACK = 1.4, 3  # a factor and a number of questions, over the third most common answer
+_TYPE_LEAD, _TYPE_SLACK = 1.02, 3  # a factor and a number of scenes' questions, over an even share
 
 
 @dataclass
@@ -40,6 +46,22 @@ class Tally:
     answer_counts: np.ndarray  # (types, answers)
 
 
+class _Aim:
+    """A limit on the mean of some value. Its price rises for as long as the mean is over the limit."""
+
+    def __init__(self, limit: float, gain: float, highest_price: float) -> None:
+        self._limit, self._gain, self._highest_price = limit, gain, highest_price
+        self._pressure = 0.0
+
+    def record(self, value: float) -> None:
+        # An aim that is out of reach must not come to outweigh the balance.
+        pressure = self._pressure + self._gain * (value - self._limit)
+        self._pressure = min(max(pressure, -self._highest_price), self._highest_price)
+
+    def prices(self, values: np.ndarray) -> np.ndarray:
+        return max(self._pressure, 0.0) * values
+
+
 class Balance:
     def __init__(self, job: Job, cues: Sequence[Cues]) -> None:
         self._job = job
@@ -47,76 +69,80 @@ class Balance:
         self._cue_weights = [np.array(each.weights, np.float32)[:, None] for each in cues]
         self._surplus, self._prices = np.zeros((2, LEDGER_SIZE + 2 * job.most_answers), np.float32)
         self._type_of = np.array([job.types.index(template.type) for template in job.templates])
-        self._spatial = np.array([template.spatial for template in job.templates])
+        self._is_spatial = np.array([template.spatial for template in job.templates])
         self._answer_ranges = [np.arange(len(job.answer_texts(template))) for template in job.templates]
         weights = np.array([template.weight for template in job.templates])
         self._share_of_type = weights / np.bincount(self._type_of, weights)[self._type_of]
-        # Half a type at most goes to keeping its templates alive.
-        even_share = weights / weights.sum()
-        self._least_share = np.minimum(
-            _LEAST_TEMPLATE_SHARE * even_share, self._share_of_type / len(job.types) / 2
-        )
+        half_of_type = self._share_of_type / len(job.types) / 2
+        self._least_share = np.minimum(_LEAST_TEMPLATE_SHARE * weights / weights.sum(), half_of_type)
 
         shape = len(job.types), job.most_answers
         self.tally = Tally(0, np.zeros(len(weights)), np.zeros(len(weights), bool), np.zeros(shape))
         self._type_counts = np.zeros(len(job.types))
         self._offered = np.zeros(shape, bool)
         self._answer_prices = np.zeros(shape)
-        self._spatial_excess = self._one_view_excess = self._several_views_lack = 0.0
+        self._spatial = _Aim(job.settings.spatial_share, _SPATIAL, _MOST_SPATIAL)
+        self._one_view = _Aim(job.settings.one_view_sufficiency, _VIEWS, _MOST_VIEWS)
+        self._any_one_view = _Aim(1 - job.settings.several_views_share, _VIEWS, _MOST_VIEWS / 3)
 
     def choose(self, candidates: Candidates) -> list[int]:
         """The rows to ask, out of one scene's candidates."""
-        self.tally.scenes += 1
-        if not len(candidates.scene):
-            return []
+        job, tally = self._job, self.tally
+        tally.scenes += 1
         types = self._type_of[candidates.template]
-        self._offered[types, candidates.answer] = True
-        self.tally.offered_templates[candidates.template] = True
-        answer_cells = types * self._job.most_answers + candidates.answer
+        self._offered[types, candidates.answer] = tally.offered_templates[candidates.template] = True
+        answer_cells = types * job.most_answers + candidates.answer
         ledger_cells = np.ascontiguousarray(candidates.places.T + candidates.answer)
-        subjects = candidates.subject * len(self._job.types) + types
-        costs = self._template_prices()[candidates.template] + self._view_prices(candidates.view_share)
-        costs += _JITTER * self._rng.random(len(costs))
-        # A type may run a little ahead, but does not fill in for one that the objects cannot support.
-        type_limit = (self.tally.scenes * 1.02 / len(self._job.types) + 0.5) * self._job.quota
-        type_prices = np.where(self._type_counts < type_limit, _TYPE * self._type_counts, np.inf)
-        chosen = []
-        for _ in range(self._job.quota):
+        subjects = candidates.subject * len(job.types) + types
+        costs = self._opening_costs(candidates)
+
+        slack = min(0.5 + tally.scenes / 8, _TYPE_SLACK)
+        type_limit = (_TYPE_LEAD * tally.scenes / len(job.types) + slack) * job.quota
+        type_step = _TYPE * max(_FEW_SCENES / tally.scenes, 1)
+        type_prices = np.where(self._type_counts < type_limit, type_step * self._type_counts, np.inf)
+        chosen: list[int] = []
+        while len(chosen) < min(job.quota, len(costs)):
             total = costs + (self._answer_prices + type_prices[:, None]).take(answer_cells)
             total += self._prices.take(ledger_cells).sum(axis=0)
             row = int(total.argmin())
             if total[row] == np.inf:
                 break
             chosen.append(row)
-            template, kind = candidates.template[row], types[row]
-            self._record(template, candidates.answer[row], candidates.places[row], candidates.view_share[row])
-            type_prices[kind] += _TYPE + _SAME_TYPE if self._type_counts[kind] < type_limit else np.inf
+            self._record(candidates, row)
+            kind = types[row]
+            type_prices[kind] += type_step + _SAME_TYPE if self._type_counts[kind] < type_limit else np.inf
             costs[candidates.key == candidates.key[row]] = np.inf
-            costs[candidates.template == template] += _SAME_TEMPLATE
+            costs[candidates.template == candidates.template[row]] += _SAME_TEMPLATE
             costs[subjects == subjects[row]] += _SAME_SUBJECT
         return chosen
 
-    def _template_prices(self) -> np.ndarray:
+    def _opening_costs(self, candidates: Candidates) -> np.ndarray:
+        """The prices that are set once for each scene."""
         counts = self.tally.template_counts
         due = self._type_counts[self._type_of] * self._share_of_type
         lacking = np.maximum(self._least_share * counts.sum() - counts, 0)
-        prices = _TEMPLATE * np.log((counts + 1) / (due + 1)) - _STARVED * lacking
-        return prices + _SPATIAL * max(self._spatial_excess, 0) * self._spatial
-
-    def _view_prices(self, view_share: np.ndarray) -> np.ndarray:
-        return _VIEWS * (
-            max(self._one_view_excess, 0) * view_share - max(self._several_views_lack, 0) * (view_share == 0)
+        by_template = _TEMPLATE * np.log((counts + 1) / (due + 1)) - _STARVED * lacking
+        by_template += self._spatial.prices(self._is_spatial)
+        return (
+            by_template[candidates.template]
+            + _GUESS * candidates.best_guess
+            + self._one_view.prices(candidates.view_share)
+            + self._any_one_view.prices(candidates.view_share > 0)
+            + _JITTER * self._rng.random(len(candidates.template))
         )
 
-    def _record(self, template: int, answer: int, places: np.ndarray, view_share: float) -> None:
-        kind, settings = self._type_of[template], self._job.settings
-        answers, weights = self._answer_ranges[template], self._cue_weights[template]
-        counts = self.tally.answer_counts[kind, : len(answers)]
-        offered = self._offered[kind, : len(answers)]
-        # Chance is how often each answer has really come, so an answer that never can does not look overdue.
+    def _record(self, candidates: Candidates, row: int) -> None:
+        template, answer = candidates.template[row], candidates.answer[row]
+        kind, answers, weights = (
+            self._type_of[template],
+            self._answer_ranges[template],
+            self._cue_weights[template],
+        )
+        counts, offered = self.tally.answer_counts[kind, : len(answers)], self._offered[kind, : len(answers)]
+        # Chance is how often each answer has really come, so that one which never can does not look overdue.
         chance = counts + offered
         chance /= chance.sum()
-        cells = places[: len(weights), None] + answers
+        cells = candidates.places[row, : len(weights), None] + answers
         surplus = self._surplus[cells] - chance
         surplus[:, answer] += 1
         self._surplus[cells] = surplus
@@ -126,19 +152,19 @@ class Balance:
         counts[answer] += 1
         self._type_counts[kind] += 1
         self.tally.template_counts[template] += 1
-        third = np.sort(counts[offered])[-3:][0]
-        prices = _ANSWER * np.arcsinh((counts - counts @ chance) / 4)
-        prices[counts >= _ANSWER_LEAD * third + _ANSWER_SLACK] = np.inf
-        self._answer_prices[kind, : len(answers)] = prices
-
-        spatial = float(self._spatial[template]) - settings.spatial_share
-        self._spatial_excess = _within(self._spatial_excess + spatial, _MOST_SPATIAL / _SPATIAL)
-        one_view = view_share - settings.one_view_sufficiency
-        self._one_view_excess = _within(self._one_view_excess + one_view, _MOST_VIEWS / _VIEWS)
-        several = settings.several_views_share - (view_share == 0)
-        self._several_views_lack = _within(self._several_views_lack + several, _MOST_VIEWS / _VIEWS / 3)
+        self._answer_prices[kind, : len(answers)] = _answer_prices(counts, offered, chance)
+        view_share = float(candidates.view_share[row])
+        self._spatial.record(bool(self._is_spatial[template]))
+        self._one_view.record(view_share)
+        self._any_one_view.record(view_share > 0)
 
 
-def _within(value: float, limit: float) -> float:
-    """An aim that is out of reach must not come to outweigh the balance."""
-    return min(max(value, -limit), limit)
+def _answer_prices(counts: np.ndarray, offered: np.ndarray, chance: np.ndarray) -> np.ndarray:
+    shares = chance[offered]
+    unevenness = 1 + float(shares @ np.log(shares)) / math.log(max(len(shares), 2))
+    stiffness = min(_UNEVEN * (unevenness / _ENTROPY_SLACK) ** 2, _MOST_UNEVEN)
+    usual = float(counts @ chance)
+    prices = _ANSWER * np.arcsinh((counts - usual) / 4) + stiffness * np.log((counts + 4) / (usual + 4))
+    third_most = sorted(counts[offered].tolist())[-3:][0] if len(shares) > 1 else 0
+    prices[counts >= _ANSWER_LEAD * third_most + _ANSWER_SLACK] = np.inf
+    return prices

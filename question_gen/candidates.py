@@ -8,8 +8,9 @@ import numpy as np
 
 from question_gen import giveaways
 from question_gen.cues import LEDGER_SIZE, Cues, program_keys
+from question_gen.donors import UNUSED, Donors
 from question_gen.job import Job, stable_hash
-from question_gen.search import UNUSED, Donors, Fillings, Search
+from question_gen.search import Fillings, Search
 from question_gen.templates.model import Template
 from question_gen.views import single_view_share
 from vqa_core.programs.facts import Facts
@@ -18,6 +19,8 @@ Scenes = Sequence[Mapping[str, Any]]
 
 _ATTEMPTS_PER_QUESTION = 130  # over all templates
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 128  # of one template in one scene
+_ENOUGH_YIELD = 0.2  # candidates for each attempt; a template with fewer is searched again, harder
+_MOST_EXTRA_EFFORT = 12
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Candidates:
     subject: np.ndarray
     key: np.ndarray  # equal for the same program
     places: np.ndarray  # (rows, the most cues of any template): where the ledger keeps each cue
+    best_guess: np.ndarray  # the chance of guessing a query's answer from the catalog
     view_share: np.ndarray  # the share of the views that suffice alone; 1 unless the settings ask for less
 
     def take(self, rows: np.ndarray | slice) -> "Candidates":
@@ -53,12 +57,20 @@ class Proposer:
     def propose(self, batch: int, scenes: Scenes) -> Candidates:
         job = self._job
         facts = Facts(scenes, job.vocabulary, replace(job.reading, doubt=True))
-        donors = Donors(facts, job.models, favour_hidden=job.needs_views)
         rng = np.random.default_rng(stable_hash(job.seed, job.split, batch))
+        donors = Donors(facts, job.models, rng, favour_hidden=job.needs_views)
         parts = []
         for index, template in enumerate(job.templates):
-            found = Search(template, facts, donors, rng).run(self._attempts)
-            parts.append(self._rows(index, self._fair(template, found), facts))
+            found = self._fair(template, Search(template, facts, donors, rng).run(self._attempts))
+            # Few attempts meet the conditions of some templates, such as "the only object to the left".
+            effort = min(
+                _ENOUGH_YIELD * self._attempts * len(scenes) / (len(found.scene) + 1), _MOST_EXTRA_EFFORT
+            )
+            if effort > 1.5:
+                found = self._fair(
+                    template, Search(template, facts, donors, rng).run(int(self._attempts * effort))
+                )
+            parts.append(self._rows(index, found, facts))
         merged = Candidates(
             *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Candidates))
         )
@@ -73,7 +85,7 @@ class Proposer:
             job, template, found
         )
         if self._catalog:
-            fair &= self._catalog.leaves_open(template, found.words)
+            fair &= self._catalog.best_guess(template, found.words) < 1
         return found.take(np.flatnonzero(fair))
 
     def _rows(self, index: int, found: Fillings, facts: Facts) -> Candidates:
@@ -92,5 +104,6 @@ class Proposer:
             subject=found.subject,
             key=program_keys(template, found.words),
             places=places,
+            best_guess=self._catalog.best_guess(template, found.words) if self._catalog else np.zeros(count),
             view_share=single_view_share(template, facts, found) if self._job.needs_views else np.ones(count),
         )

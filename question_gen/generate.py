@@ -1,6 +1,5 @@
 """Writing a dataset's questions."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,6 +13,7 @@ from question_gen import record as records
 from question_gen import shortfalls
 from question_gen.balance import Tally
 from question_gen.engine import Asked, Questioner
+from question_gen.identity import question_id, scene_identity
 from question_gen.job import Job
 from question_gen.out_file import write_chunks, write_out_file
 from question_gen.settings import QuestionSettings
@@ -25,23 +25,9 @@ from vqa_core.programs import Reading, answer_text, attributes_of, dataset_readi
 from vqa_core.programs.execute import view_words
 from vqa_core.programs.facts import RELATION, VIEW, vocabulary_of
 from vqa_core.progress import notice, progress
-from vqa_core.records import RELATIONS, SPLITS, ModelEntry, Question, Step, Taxonomy
+from vqa_core.records import RELATIONS, SPLITS, ModelEntry, Question, Taxonomy
 
 _ANY_VIEWS = 64  # before there are scenes, a template may name any view
-
-
-def scene_identity(scene: Mapping[str, Any]) -> bytes:
-    """What makes a scene this scene, at any resolution."""
-    return orjson.dumps(
-        [scene["scene_id"], [[each["model"], each["object_to_world"]] for each in scene["objects"]]]
-    )
-
-
-def question_id(identity: bytes, program: list[Step], text: str) -> str:
-    """A hash of the scene, the program and the text, so that a prediction can never meet another question."""
-    return hashlib.blake2b(
-        identity + orjson.dumps([program, text], option=orjson.OPT_SORT_KEYS), digest_size=10
-    ).hexdigest()
 
 
 def check_templates(settings: QuestionSettings, taxonomy: Taxonomy, models: list[ModelEntry]) -> list[str]:
@@ -51,7 +37,10 @@ def check_templates(settings: QuestionSettings, taxonomy: Taxonomy, models: list
 
 
 def write_questions(dataset: Dataset, *, workers: int) -> None:
-    """Make the questions with the settings last used, unless they are current and intact. The caller holds the lock."""
+    """Make the questions with the settings last used, unless they are current and intact.
+
+    The caller holds the dataset's lock.
+    """
     record = records.read_record(dataset)
     if record and records.is_current(dataset, record) and not records.changed_splits(dataset, record):
         return

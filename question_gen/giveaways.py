@@ -101,20 +101,32 @@ class Catalog:
         can_top = np.less.outer(list(map(min, heights)), list(map(max, heights))).astype(np.float32)
         self._links |= {"taller": (can_top, can_top.T), "shorter": (can_top.T, can_top)}
 
-    def leaves_open(self, template: Template, words: np.ndarray) -> np.ndarray:
-        """Booleans (rows,): whether one has to look at the scene to answer."""
+    def best_guess(self, template: Template, words: np.ndarray) -> np.ndarray:
+        """(rows,): the chance of guessing the answer from the catalog; 1 if the question is not fit to ask.
+
+        It is 0 for a fit count or yes-or-no question, whose chances only the scenes can tell.
+        """
         is_open = np.ones(words.shape[1], bool)
         priors: list[_Prior] = []
+        anchors: list[_Prior] = []
         for node in template.nodes:
             inputs = [priors[source] for source in node.inputs]
             priors.append(self._prior(node, words, inputs))
-            anchors = [
-                prior
-                for prior, earlier in zip(priors, template.nodes, strict=False)
-                if earlier.function.output == OBJECT
-            ]
             is_open &= self._step_is_open(node, inputs, anchors)
-        return is_open
+            if node.function.output == OBJECT:
+                anchors.append(priors[-1])
+        query = template.nodes[-1].function.name
+        if query not in self._answers:
+            return np.where(is_open, 0.0, 1.0)
+        options = self._open_answers(query, priors[-1])
+        for step in template.set_steps(template.nodes[template.subject].inputs[0]):
+            if template.nodes[step].function.name == "union":  # the narrower side is right half the time
+                for side in template.nodes[step].inputs:
+                    options = np.minimum(options, 2 * self._open_answers(query, priors[side]))
+        return np.where(is_open, 1 / np.maximum(options, 1), 1.0)
+
+    def _open_answers(self, query: str, thing: _Prior) -> np.ndarray:
+        return (thing.may.astype(np.float32) @ self._answers[query] > 0).sum(axis=1)
 
     def _prior(self, node: Node, words: np.ndarray, inputs: list[_Prior]) -> _Prior:
         name = node.function.name
@@ -146,9 +158,8 @@ class Catalog:
     def _step_is_open(self, node: Node, inputs: list[_Prior], anchors: list[_Prior]) -> np.ndarray | bool:
         name = node.function.name
         if name in self._answers:
-            answers = self._answers[name]
-            needed = max(min(FEWEST_ANSWERS, answers.any(axis=0).sum()), 2)
-            return (inputs[0].may.astype(np.float32) @ answers > 0).sum(axis=1) >= needed
+            needed = max(min(FEWEST_ANSWERS, self._answers[name].any(axis=0).sum()), 2)
+            return self._open_answers(name, inputs[0]) >= needed
         if name in ("exist", "count"):
             members = inputs[0]
             is_open = members.may.any(axis=1) & (

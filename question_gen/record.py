@@ -5,11 +5,12 @@ from itertools import count
 from pathlib import Path
 from typing import TypedDict
 
+from question_gen.identity import scenes_digest
 from question_gen.settings import QuestionSettings
 from question_gen.templates import PACKS, template_files
 from vqa_core.dataset import Dataset
 from vqa_core.errors import UserError
-from vqa_core.files import atomic_file, read_json, write_json
+from vqa_core.files import atomic_file, read_json, refuse_newer, write_json
 from vqa_core.records import SPLITS
 
 FORMAT_VERSION = 1
@@ -20,8 +21,8 @@ class Record(TypedDict):
     format_version: int
     settings: dict  # a user's templates are named by their copies, relative to the questions folder
     seed: int
-    fingerprint: str  # of the dataset's scenes
     scenes: dict[str, int]
+    scenes_sha256: str
     sha256: dict[str, str]  # of each split's file
     templates: list[str]  # their names, for the audit to find those that were never used
     shortfalls: list[str]
@@ -45,12 +46,8 @@ def read_record(dataset: Dataset) -> Record | None:
         record = read_json(path)
     except (FileNotFoundError, UserError):
         return None
-    version = record.get("format_version") if isinstance(record, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise UserError(
-            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade romclevr."
-        )
-    return record if version == FORMAT_VERSION and record.keys() >= Record.__required_keys__ else None
+    refuse_newer(path, record, FORMAT_VERSION)
+    return record if isinstance(record, dict) and record.keys() >= Record.__required_keys__ else None  # type: ignore[return-value]
 
 
 def write_record(
@@ -60,8 +57,8 @@ def write_record(
         "format_version": FORMAT_VERSION,
         "settings": settings.model_dump(mode="json"),
         "seed": seed,
-        "fingerprint": dataset.manifest["fingerprint"],
         "scenes": dataset.manifest["scenes"],
+        "scenes_sha256": scenes_digest(dataset),
         "sha256": {split: file_digest(dataset.questions_path(split)) or "" for split in SPLITS},
         "templates": templates,
         "shortfalls": shortfalls,
@@ -70,9 +67,8 @@ def write_record(
 
 
 def is_current(dataset: Dataset, record: Record) -> bool:
-    return (record["scenes"], record["fingerprint"]) == (
-        dataset.manifest["scenes"],
-        dataset.manifest["fingerprint"],
+    return record["scenes"] == dataset.manifest["scenes"] and record["scenes_sha256"] == scenes_digest(
+        dataset
     )
 
 

@@ -5,71 +5,20 @@ must be filled, the rows that are still sound are copied until each scene has it
 every copy draws its own words. So a long chain of relations is found about as often as a short one.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from question_gen.templates.model import HYPERNYM, Description, Template
+from question_gen.donors import UNUSED, Donors
+from question_gen.templates.model import Template
 from vqa_core.programs import masks
-from vqa_core.programs.facts import Facts, Labelled, label
+from vqa_core.programs.facts import Facts
 from vqa_core.programs.functions import OBJECT, SET, Rows
 
-UNUSED = -1
-"""In place of a word, where a description leaves an attribute out."""
-
-_HYPERNYM_CHOICES = 12  # an even multiple of the usual numbers of hypernyms
-_SCENES_TO_BORROW_FROM = 32
 # Where the words of a set that is counted come from, if not from a member: any object of the scene, or
 # any object at all. Without them, no answer would be "no" or "0".
 _FROM_SCENE, _FROM_ELSEWHERE = 0.3, 0.3
-_FAVOUR_HIDDEN = 0.7
-
-
-class Donors:
-    """The objects that lend their words to descriptions. So no question asks for a blue banana."""
-
-    def __init__(self, facts: Facts, models: Sequence[Labelled], *, favour_hidden: bool) -> None:
-        things = [thing for scene in facts.scenes for thing in scene["objects"]]
-        # In a large split, words stay within it: train never names a model that is held out of it.
-        if len(facts.scenes) < _SCENES_TO_BORROW_FROM:
-            things += models
-        self._facts, self._things = facts, [*things, {}]
-        self._starts = np.cumsum(facts.object_counts) - facts.object_counts
-        self._words: dict[str, np.ndarray] = {}
-        hidden = (facts.visible_pixels < facts.reading.visibility.hidden_below).any(axis=1)
-        self._favoured = masks.pack(hidden & favour_hidden)
-
-    def member(self, scenes: np.ndarray, sets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """A random certain member of each set; for an empty set, a donor with no words."""
-        choice = masks.certain(sets)
-        if self._favoured.any():
-            favoured = choice & self._favoured[scenes]
-            choice = np.where((favoured != 0) & (rng.random(len(scenes)) < _FAVOUR_HIDDEN), favoured, choice)
-        start = (rng.random(len(scenes)) * self._facts.object_counts[scenes]).astype(np.int64)
-        later = choice >> start << start
-        index = masks.first(np.where(later, later, choice))
-        return np.where(index < 0, -1, self._starts[scenes] + index)
-
-    def anyone(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return rng.integers(len(self._things), size=count)
-
-    def words(self, part: str, donors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Each donor's word for one part of a form, or UNUSED if it has none."""
-        if part not in self._words:
-            self._words[part] = self._word_table(part)
-        choice = rng.integers(_HYPERNYM_CHOICES, size=len(donors)) if part == HYPERNYM else 0
-        return self._words[part][donors, choice]
-
-    def _word_table(self, part: str) -> np.ndarray:
-        words = self._facts.vocabulary["class" if part == HYPERNYM else part]
-        index = {word: position for position, word in enumerate(words)}
-        if part != HYPERNYM:
-            return np.array([[index.get(label(thing, part) or "", UNUSED)] for thing in self._things])
-        choices = (
-            [index.get(word, UNUSED) for word in thing.get("hypernyms") or [""]] for thing in self._things
-        )
-        return np.array([(own * _HYPERNYM_CHOICES)[:_HYPERNYM_CHOICES] for own in choices])
+_WAYS_TO_NAME_AN_ANCHOR = 32
 
 
 @dataclass(frozen=True)
@@ -112,7 +61,10 @@ class Search:
         for index, node in enumerate(template.nodes):
             for slot in node.slots:
                 if slot not in self._words:
-                    self._copy_sound_rows(attempts)
+                    starts_chain = not self._words and template.singles_out(index)
+                    self._copy_sound_rows(
+                        min(attempts, _WAYS_TO_NAME_AN_ANCHOR) if starts_chain else attempts
+                    )
                     self._fill(slot, index)
             self._outputs.append(self._output(index, {}))
             self._check(index)
@@ -143,7 +95,9 @@ class Search:
         kind, fixed = self._template.slots[slot].kind, self._template.slots[slot].fixed
         vocabulary = self._facts.vocabulary[kind]
         if description := next((each for each in self._template.descriptions if slot in each.slots), None):
-            self._describe(description, self._choose_donors(index))
+            words, complete = self._donors.describe(description, self._choose_donors(index))
+            self._words.update(zip(description.slots, words, strict=True))
+            self._sound &= complete
         elif fixed:
             self._words[slot] = np.full(count, vocabulary.index(fixed))
         else:
@@ -153,25 +107,13 @@ class Search:
         template, rows = self._template, self._rows
         source = self._outputs[template.nodes[index].inputs[0]]
         if template.singles_out(index):
-            return self._donors.member(rows.scene, source, self._rng)
+            return self._donors.member(rows.scene, source)
         draw = self._rng.random(len(source))
         sets = np.where((draw < _FROM_SCENE) | (masks.certain(source) == 0), rows.present, source)
-        donors = self._donors.member(rows.scene, sets, self._rng)
+        donors = self._donors.member(rows.scene, sets)
         if template.relations_in(index):  # a relation matters only if the scene has something of the kind
             return donors
-        return np.where(draw > 1 - _FROM_ELSEWHERE, self._donors.anyone(len(draw), self._rng), donors)
-
-    def _describe(self, description: Description, donors: np.ndarray) -> None:
-        forms = self._rng.integers(len(description.forms), size=len(donors))
-        for position, slot in enumerate(description.slots):
-            parts = [form[position] for form in description.forms]
-            words = np.full(len(donors), UNUSED)
-            for part in dict.fromkeys(filter(None, parts)):
-                wanted = np.array([each == part for each in parts])[forms]
-                offered = self._donors.words(part, donors, self._rng)
-                words = np.where(wanted, offered, words)
-                self._sound &= ~wanted | (offered != UNUSED)
-            self._words[slot] = words
+        return np.where(draw > 1 - _FROM_ELSEWHERE, self._donors.anyone(len(draw)), donors)
 
     def _output(self, index: int, replaced: dict[int, np.ndarray]) -> np.ndarray:
         node = self._template.nodes[index]

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from question_gen.balance import Tally
-from question_gen.giveaways import FEWEST_ANSWERS
 from question_gen.job import Job
 from vqa_core.programs.facts import VIEW, clear_label
 from vqa_core.programs.functions import BOOL, INTEGER
 
 _FEW_ANSWERS = 6
-_SHORT = 0.9  # of what was wanted
+_DOMINANT = 0.6  # of the models
+_SHORT_TYPE, _SHORT_SPLIT = 0.9, 0.975  # of what was wanted
 _QUESTIONS_PER_ANSWER = 20  # with fewer, an answer may be rare by chance
-_MOST_LISTED = 10
+_MOST_LISTED = 5
 
 
 def _listed(words: Sequence[str]) -> str:
@@ -24,41 +24,45 @@ def _listed(words: Sequence[str]) -> str:
 
 def catalog_notices(job: Job) -> Iterator[str]:
     """What can be told before any scene is made."""
-    kinds = {template.type: template.answer_kind for template in job.templates}
-    for name, attribute in kinds.items():
+    for name, attribute in {template.type: template.answer_kind for template in job.templates}.items():
         if attribute in (BOOL, INTEGER, VIEW):
             continue
-        answers = Counter(
-            filter(None, (clear_label(model, attribute, job.reading.hypernyms) for model in job.models))
-        )
-        cure = f"Add models, or labels, with other values of '{attribute}'."
+        labels = (clear_label(model, attribute, job.reading.hypernyms) for model in job.models)
+        answers = Counter(filter(None, labels))
+        cure = f"Add models with another clear {attribute}."
         if len(answers) < 2:
-            yield f"There will be no {name} questions: the models have {len(answers)} clear value(s) of '{attribute}'. {cure}"
-        elif attribute in ("color", "class") and len(answers) < _FEW_ANSWERS:
+            yield f"There will be no {name} questions, for want of two possible answers. {cure}"
+            continue
+        if attribute in ("color", "class") and len(answers) < _FEW_ANSWERS:
             yield (
-                f"{name} questions have only {len(answers)} possible answers ({_listed(sorted(answers))}), so a blind "
-                f"guess gets {1 / len(answers):.0%}, and few descriptions leave {min(FEWEST_ANSWERS, len(answers))} of them open. {cure}"
+                f"{name} questions have only {len(answers)} possible answers ({_listed(sorted(answers))}), "
+                f"so a blind guess gets {1 / len(answers):.0%}. {cure}"
             )
-        if len(answers) > 1 and (top := answers.most_common(1)[0])[1] > 0.6 * answers.total():
+        word, models = answers.most_common(1)[0]
+        if models > _DOMINANT * answers.total():
             yield (
-                f"{top[1]} of the {len(job.models)} models have the {attribute} '{top[0]}'. Answers are kept even, "
-                f"so {name} questions may run short. {cure}"
+                f"{models} of the {len(job.models)} models have the {attribute} '{word}'. "
+                f"Answers are kept even, so {name} questions may run short. {cure}"
             )
 
 
 def split_shortfalls(job: Job, tally: Tally) -> Iterator[str]:
     wanted = tally.scenes * job.quota
-    type_counts = tally.answer_counts.sum(axis=1)
+    type_counts, share = tally.answer_counts.sum(axis=1), wanted / len(job.types)
     short = [
-        f"{name} ({type_counts[index]:,.0f} of {wanted / len(job.types):,.0f})"
-        for index, name in enumerate(job.types)
-        if type_counts[index] < _SHORT * wanted / len(job.types) - job.quota / 2
+        f"{name} ({count:,.0f} of {share:,.0f})"
+        for name, count in zip(job.types, type_counts, strict=True)
+        if count < _SHORT_TYPE * share - job.quota
     ]
-    if short or type_counts.sum() < 0.975 * wanted:
+    lacks = []
+    if type_counts.sum() < _SHORT_SPLIT * wanted:
+        lacks.append(f"only {type_counts.sum():,.0f} of {wanted:,} questions")
+    if short:
+        lacks.append(f"less than an even share of {_listed(short)}")
+    if lacks:
         yield (
-            f"{job.split} has {type_counts.sum():,.0f} of {wanted:,} questions"
-            + (f", and is short of {_listed(short)}" if short else "")
-            + ". The others would be doubtful or guessable. More objects in a scene, or more varied ones, would help."
+            f"{job.split} has {', and '.join(lacks)}: any more would be doubtful, guessable or repeated. "
+            "More objects in a scene, more varied models or more templates would help."
         )
     if "count" in job.types:
         counts = tally.answer_counts[job.types.index("count"), : job.settings.highest_count + 1]
@@ -74,10 +78,9 @@ def barren_templates(job: Job, tallies: Sequence[Tally]) -> Iterator[str]:
     """Those that no scene of any split could fill."""
     if scenes := sum(tally.scenes for tally in tallies):
         offered = np.any([tally.offered_templates for tally in tallies], axis=0)
-        if barren := [
-            template.name for template, used in zip(job.templates, offered, strict=True) if not used
-        ]:
+        barren = [template.name for template, used in zip(job.templates, offered, strict=True) if not used]
+        if barren:
             yield (
-                f"{len(barren)} template(s) found no clear, unguessable question in {scenes:,} scene(s): "
-                f"{', '.join(barren)}."
+                f"{len(barren)} of {len(offered)} templates found no clear, unguessable question in "
+                f"{scenes:,} scene{'s' * (scenes > 1)}: {_listed(barren)}."
             )

@@ -5,7 +5,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from question_gen import record as records
-from question_gen.generate import question_id, scene_identity
+from question_gen.identity import question_id, scene_identity
 from vqa_core.dataset import Dataset, split_and_index
 from vqa_core.errors import UserError
 from vqa_core.programs import Executor, ProgramError, attributes_of, dataset_reading

@@ -31,7 +31,7 @@ _PATH_SETTINGS = (
 
 _SCENE_PRESETS: dict[str, dict[str, Any]] = {
     "strict": {},
-    "multiview": {"min_objects": 7, "hiding_views": "all", "hidden_per_view": 3},
+    "multiview": {"min_objects": 7, "hiding_views": "all", "hidden_per_view": 4},
     "paper": {"hidden_for_any_reason": True},
 }
 

@@ -90,10 +90,11 @@ class Template:
         return [step for step in self.set_steps(index) if self.nodes[step].function.is_relation]
 
     def singles_out(self, index: int) -> bool:
-        """Whether the set at `index` goes on to pick one object, rather than to be counted."""
-        return any(
-            node.function.output == OBJECT and index in self.set_steps(node.inputs[0]) for node in self.nodes
-        )
+        """Whether the set at `index` must hold the one object that a later step picks."""
+        for node in self.nodes:
+            if node.function.output == OBJECT and index in (steps := list(self.set_steps(node.inputs[0]))):
+                return all(self.nodes[step].function.name != "union" for step in steps)
+        return False
 
     def program(self, words: Words) -> list[Step]:
         steps: list[Step] = []

@@ -13,7 +13,7 @@ from question_gen.templates.model import HYPERNYM, Builder, Description, Templat
 from question_gen.templates.phrases import STYLES, NounPhraseBlank, WordBlank
 from question_gen.templates.text import parse_text
 from vqa_core.errors import UserError, suggest
-from vqa_core.files import read_yaml
+from vqa_core.files import read_yaml, refuse_newer
 from vqa_core.programs.facts import RELATION, VIEW, Vocabulary
 from vqa_core.programs.functions import OBJECT, Function
 from vqa_core.records import Taxonomy
@@ -54,12 +54,7 @@ def read_templates(
     path: Path, functions: Mapping[str, Function], vocabulary: Vocabulary, taxonomy: Taxonomy
 ) -> list[Template]:
     values = read_yaml(path)
-    version = values.get("format_version") if isinstance(values, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise UserError(
-            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-            "Upgrade romclevr."
-        )
+    refuse_newer(path, values, FORMAT_VERSION)
     file = _File.parse({"templates": values} if isinstance(values, list) else values, str(path))
     templates = []
     for number, values in enumerate(filter(None, file.templates), start=1):

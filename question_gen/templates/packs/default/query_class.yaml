@@ -25,27 +25,29 @@ templates:
     program: query_class(the(X))
     describe: {X: [hypernym]}
     text: *plain
-  - name: class_of_color_hypernym
-    program: query_class(the(X))
-    describe: {X: [color hypernym]}
-    text: *plain
   - name: class_of_either_color
     program: query_class(unique(union(filter_color(scene, P), filter_color(scene, Q))))
     text:
       - Just one object is either {P} or {Q}. What is it [called]?
       - What is the only object that is either {P} or {Q}?
+  - name: class_of_either_hypernym
+    program: query_class(unique(union(all(X), all(Y))))
+    describe: {X: [hypernym], Y: [hypernym]}
+    text:
+      - Just one object is {a X} or {a Y}. What is it [called]?
+      - What is the only object that is either {a X} or {a Y}?
+  - name: class_of_color_or_hypernym
+    program: query_class(unique(union(filter_color(scene, P), all(X))))
+    describe: {X: [hypernym]}
+    text:
+      - Just one object is {P} or is {a X}. What is it [called]?
+      - What is the only object that is {P} or is {a X}?
   - name: class_of_same_color
     program: query_class(the(X, same_color(the(U))))
     describe: {X: [object, object, hypernym]}
     text:
       - What is {the X} that shares its color with {the U}?
       - One {X} shares its color with {the U}. What is that one [called]?
-  - name: class_of_same_color_of_same_class
-    program: query_class(unique(same_color(the(M, same_class(the(K))))))
-    describe: {M: [object]}
-    text:
-      - Find the other {M} of exactly the same kind as {the K}. What is the object that shares its color with the one you found?
-      - One other {M} is of exactly the same type as {the K}. What kind of object shares its color with that one?
 
   - name: class_of_related
     program: query_class(unique(relate(the(A), R)))
@@ -63,6 +65,17 @@ templates:
     program: query_class(the(X, relate(the(A), R)))
     describe: {X: [hypernym, hypernym, color hypernym]}
     text: *related
+  - name: class_of_either_hypernym_related
+    program: query_class(unique(intersect(relate(the(A), R), union(all(X), all(Y)))))
+    describe: {X: [hypernym], Y: [hypernym]}
+    text:
+      - Just one object {R} {the A} is {a X} or {a Y}. What is it [called]?
+      - Of the objects {R} {the A}, one is {a X} or {a Y}. What is that one [called]?
+  - name: class_of_either_color_related
+    program: query_class(unique(intersect(relate(the(A), R), union(filter_color(scene, P), filter_color(scene, Q)))))
+    text:
+      - Just one object {R} {the A} is either {P} or {Q}. What is it [called]?
+      - Of the objects {R} {the A}, one is either {P} or {Q}. What is that one [called]?
   - name: class_two_hops
     program: query_class(the(X, relate(the(M, relate(the(A), R)), S)))
     text:
@@ -78,11 +91,6 @@ templates:
     text:
       - What is {the X} that is both {R} {the A} and {S} {the B}?
       - One {X} is both {R} {the A} and {S} {the B}. What is it [called]?
-  - name: class_of_all_three
-    program: query_class(the(X, intersect(intersect(relate(the(A), R), relate(the(B), S)), relate(the(C), T))))
-    text:
-      - What is {the X} that is {R} {the A}, {S} {the B} and {T} {the C}?
-      - One {X} is {R} {the A}, {S} {the B} and {T} {the C}. What is it [called]?
   - name: class_related_to_both
     program: query_class(the(X, relate(the(M, intersect(relate(the(A), R), relate(the(B), S))), T)))
     text:

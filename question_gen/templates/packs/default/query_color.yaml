@@ -32,12 +32,6 @@ templates:
     text:
       - What color is the other object of exactly the same kind as {the K}?
       - One other object is of exactly the same type as {the K}. What color is that one?
-  - name: color_of_same_class_of_same_color
-    program: query_color(unique(same_class(the(M, same_color(the(U))))))
-    describe: {M: [object, hypernym]}
-    text:
-      - Find {the M} that shares its color with {the U}. What color is the other object of exactly the same kind as the one you found?
-      - Find {the M} that shares its color with {the U}, then the other object of exactly that type. What color is the last one you found?
 
   - name: color_of_related
     program: query_color(unique(relate(the(A), R)))
@@ -52,6 +46,12 @@ templates:
       - What color is {the X} [that is] {R} {the A}?
       - What is the color of {the X} {R} {the A}?
       - There is one {X} {R} {the A}. What color is that one?
+  - name: color_of_either_class_related
+    program: query_color(unique(intersect(relate(the(A), R), union(all(X), all(Y)))))
+    describe: {X: [class, hypernym], Y: [class, hypernym]}
+    text:
+      - Just one object {R} {the A} is {a X} or {a Y}. What color is it?
+      - Of the objects {R} {the A}, one is {a X} or {a Y}. What is the color of that one?
   - name: color_two_hops
     program: query_color(the(X, relate(the(M, relate(the(A), R)), S)))
     text:
@@ -73,11 +73,6 @@ templates:
     text:
       - What color is {the X} that is both {R} {the A} and {S} {the B}?
       - One {X} is both {R} {the A} and {S} {the B}. What is its color?
-  - name: color_of_all_three
-    program: query_color(the(X, intersect(intersect(relate(the(A), R), relate(the(B), S)), relate(the(C), T))))
-    text:
-      - What color is {the X} that is {R} {the A}, {S} {the B} and {T} {the C}?
-      - One {X} is {R} {the A}, {S} {the B} and {T} {the C}. What is its color?
   - name: color_related_to_both
     program: query_color(the(X, relate(the(M, intersect(relate(the(A), R), relate(the(B), S))), T)))
     text:
