@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from object_db.catalog import Catalog, Model
 from vqa_core.errors import UserError
-from vqa_core.files import read_json, write_json
+from vqa_core.files import read_json, refuse_newer, write_json
 from vqa_core.records import Taxonomy
 
 FORMAT_VERSION = 1
@@ -108,13 +108,9 @@ def read_index(root: Path) -> Index:
             "`romclevr objects import PATH --db FOLDER` made."
         )
     index = read_json(path)
-    version = index.get("format_version") if isinstance(index, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise UserError(
-            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-            "Upgrade romclevr."
-        )
-    if version != FORMAT_VERSION or not index.keys() >= Index.__required_keys__:
+    refuse_newer(path, index, FORMAT_VERSION)
+    ours = isinstance(index, dict) and index.keys() >= Index.__required_keys__
+    if not ours or index["format_version"] != FORMAT_VERSION:
         raise UserError(
             f"{path} is not a catalog that romclevr wrote. Choose another folder for the database."
         )
