@@ -79,7 +79,7 @@ def _answered_set(file: Path, ids: set[str], source: Path, split: str | None, lo
     if unknown:
         raise UserError(
             f"{file} answers {len(unknown):,} question(s) that {source} does not have, such as "
-            f"'{min(unknown):.40}'. It was made for another dataset, or the questions were written again since."
+            f"'{min(unknown):.40}'. It is for another dataset, or the questions were written again since."
         )
     names = " and ".join(str(question_set.split) for question_set in answered)
     if split or source != chosen.path:  # the split was named, outright or by its file

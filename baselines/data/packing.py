@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+import shutil
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +32,15 @@ def digest(value: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _cache_of(dataset: Dataset) -> Path:
+    return cache_dir() / "training" / digest(str(dataset.root.resolve()))
+
+
+def forget(dataset: Dataset) -> None:
+    """Deletes all that has been packed from a dataset."""
+    shutil.rmtree(_cache_of(dataset), ignore_errors=True)
 
 
 class SceneArrays:
@@ -66,7 +77,7 @@ class SceneSplit:
         if not self.ids:
             raise UserError(f"{dataset.root} has no {split} scenes. Generate more, with --scenes.")
         self.cameras = dataset.scene(self.ids[0])["cameras"]
-        self._folder = cache_dir() / "training" / digest(str(dataset.root.resolve())) / split
+        self._folder = _cache_of(dataset) / split
 
     @cached_property
     def digest(self) -> str:
@@ -103,13 +114,23 @@ class SceneSplit:
             h5py.File(partial, "w", locking=False) as file,
             progress(description, count, "scenes") as advance,
         ):
+            started = time.perf_counter()
             for start in range(0, count, _SCENES_AT_ONCE):
                 rows = compute(range(start, min(start + _SCENES_AT_ONCE, count)))
                 if start == 0:
                     packed = file.create_dataset("rows", (count, *rows.shape[1:]), rows.dtype)
                 packed[start : start + len(rows)] = rows
                 advance(len(rows))
+            file.attrs["seconds"] = time.perf_counter() - started
         partial.replace(path)
+
+    def packing_seconds(self) -> float:
+        """How long all that is in the cache took to compute."""
+        seconds = 0.0
+        for path in self._folder.glob("*.h5"):
+            with h5py.File(path, "r", locking=False) as file:
+                seconds += file.attrs["seconds"]
+        return seconds
 
     def _lock(self) -> FileLock:
         self._folder.mkdir(parents=True, exist_ok=True)

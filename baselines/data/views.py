@@ -79,7 +79,7 @@ def packed_poses(scenes: SceneSplit) -> SceneArrays:
 
 
 def poses(cameras: list[Camera]) -> np.ndarray:
-    """The GQN's viewpoints: x, y, z in units of the cameras' mean distance, then cos and sin of yaw and pitch."""
+    """x, y and z in units of the cameras' mean distance, then the cosine and sine of yaw and of pitch."""
     positions = np.array([camera_position(camera) for camera in cameras])
     forward = np.array([camera["world_to_camera"][2][:3] for camera in cameras])
     yaw = np.arctan2(forward[:, 1], forward[:, 0])

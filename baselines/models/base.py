@@ -70,7 +70,7 @@ class Baseline(nn.Module):
 
     @classmethod
     def pretrain(cls, settings: Any, train: SceneSplit, val: SceneSplit, context: Context) -> None:
-        """Runs before `inputs`, in every process and again on resuming. What it keeps goes in `context.folder`."""
+        """Runs before `inputs`, in every process, also on resuming. It keeps files in `context.folder`."""
 
     @classmethod
     def inputs(cls, settings: Any, scenes: SceneSplit, context: Context) -> dict[str, SceneArrays]:

@@ -1,4 +1,4 @@
-"""FiLM (Perez et al., 2018): the question scales and shifts the channels of residual blocks over a scene's map."""
+"""FiLM (Perez et al., 2018): the question scales and shifts the channels of residual blocks."""
 
 import torch
 from pydantic import Field, field_validator
@@ -22,7 +22,7 @@ PAPER_FILM = {
 class FilmSettings(Settings):
     channels: int = Field(64, ge=1, le=4096)
     stem_layers: int = Field(1, ge=1, le=16)
-    grid: int | None = Field(8, ge=1, le=128)
+    grid: int | None = Field(4, ge=1, le=128)
     """After the stem, the map is max-pooled to this many cells a side. null keeps it whole."""
     blocks: int = Field(2, ge=1, le=64)
     kernel: int = Field(1, ge=1, le=9)
@@ -41,7 +41,7 @@ class FilmSettings(Settings):
 
 
 class CoordinateConv(nn.Conv2d):
-    """A convolution of its input and two maps of x and y. The maps' share is worked out once for the batch."""
+    """A convolution of its input and two maps of x and y, whose share is worked out once a batch."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
         super().__init__(inputs + 2, outputs, kernel, padding=kernel // 2)
@@ -94,7 +94,7 @@ class Film(nn.Module):
                 nn.init.kaiming_uniform_(layer.weight)
 
     def encode(self, maps: Tensor) -> tuple[Tensor, Tensor]:
-        """All before the first modulation, so that a scene's questions share it. `maps` is (scenes, C, H, W)."""
+        """All before the first modulation, which a scene's questions share. `maps` is (scenes, C, H, W)."""
         maps = self.stem(maps)
         if self.settings.grid and self.settings.grid < maps.shape[-1]:
             maps = functional.adaptive_max_pool2d(maps, self.settings.grid)

@@ -37,13 +37,14 @@ PAPER_GQN = {
     },
 }
 _TOWER_INPUT = 64
+_MID_GREY, _PIXEL_SPREAD = 0.45, 0.125  # pixels are standardised, or a short training learns only their mean
 
 
 class _Pretraining(TrainingSettings):
     epochs: int = Field(4, ge=0, le=100_000)
     batch_size: int = Field(8, ge=2, le=65_536)
     """Scenes in a step."""
-    learning_rate: float = Field(2e-3, gt=0)
+    learning_rate: float = Field(4e-3, gt=0)
     weight_decay: float = Field(0, ge=0)
 
 
@@ -103,7 +104,7 @@ class Tower(nn.Module):
 
     def forward(self, images: Tensor, poses: Tensor) -> Tensor:
         """From (N, 3, H, W) in 0 to 1 and (N, 7), to (N, channels, 16, 16) for 64, 128 and 256 px."""
-        maps = self.entry(images)
+        maps = self.entry((images - _MID_GREY) / _PIXEL_SPREAD)
         maps = _with_pose(self.first(maps) + self.first_skip(maps), poses)
         return self.exit(self.second(maps) + self.second_skip(maps))
 
@@ -154,7 +155,7 @@ class Draw(nn.Module):
             scene.new_zeros(count, settings.canvas, self.size, self.size),
             pose.new_zeros(count),
         )
-        seen = None if target is None else torch.cat([query, self.read_target(target)], dim=1)
+        seen = None if target is None else torch.cat([query, self.read_target(target - _MID_GREY)], dim=1)
         for step in range(settings.steps):
             if step < len(self.generators):
                 generator, inferrer = self.generators[step], self.inferrers[step]
@@ -169,7 +170,7 @@ class Draw(nn.Module):
                 divergence = divergence + kl_divergence(posterior, prior).sum(dim=(1, 2, 3))
             drawing = generator(generator_gates, [latent], drawing)
             canvas = canvas + self.write(drawing[0])
-        return self.to_pixels(canvas), divergence
+        return _MID_GREY + _PIXEL_SPREAD * self.to_pixels(canvas), divergence
 
 
 def _gaussian(parameters: Tensor) -> Normal:
@@ -188,14 +189,14 @@ class Gqn(nn.Module):
         return self.tower(as_maps(images), poses.flatten(0, 1)).unflatten(0, (len(images), -1)).sum(dim=1)
 
     def held_out(self, scenes: dict[str, Tensor], order: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Holds out the first view in each row of `order` (scenes, n): the others' sum, its pose, its image."""
+        """For the first view in each row of `order` (scenes, n): the others' sum, its pose and its image."""
         rows = torch.arange(len(order), device=order.device)[:, None]
         images, poses = scenes["images"][rows, order], scenes["poses"][rows, order]
         target = functional.adaptive_avg_pool2d(as_maps(images[:, :1]), self.draw.size)
         return self.represent(images[:, 1:], poses[:, 1:]), poses[:, 0], target
 
     def forward(self, batch: Batch, progress: float) -> dict[str, Tensor]:
-        """The loss is minus the ELBO of a random view, given a random number of the others, in nats a scene."""
+        """The loss is minus the ELBO, in nats, of a random view given a random number of the others."""
         views = batch.scenes["views"]
         shown = int(torch.randint(1, views.shape[1], ()))
         order = torch.rand(views.shape, device=views.device).argsort(dim=1)[:, : 1 + shown]

@@ -55,7 +55,7 @@ def posed_views(scenes: SceneSplit, resolution: int) -> Examples:
 
 
 def _predict_held_out(gqn: Gqn, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
-    """The scenes take turns in which view is held out. Gives the views' order, the truth and the prediction."""
+    """The views take turns to be held out. Gives their order, the truth and the prediction."""
     batch = send_to_device(batch, gqn.draw.to_pixels.weight.device)
     views = batch.scenes["views"]
     order = (views + batch.questions["scene"][:, None]) % views.shape[1]
@@ -74,7 +74,7 @@ def _psnr(gqn: Gqn, examples: Examples) -> float:
 
 @torch.no_grad()
 def _save_picture(gqn: Gqn, batch: Batch, path: Path) -> None:
-    """A row for each val scene: the views shown, then after a gap the true held-out view and the predicted one."""
+    """A row for each scene: the views shown, a gap, the true held-out view and the predicted one."""
     order, target, drawn = _predict_held_out(gqn.eval(), batch)
     pair = (255 * torch.stack([target, drawn], dim=1)).round().byte().permute(0, 1, 3, 4, 2).cpu()
     pitch, shown = _TILE_PIXELS + _GAP_PIXELS, order.shape[1] - 1
@@ -111,7 +111,9 @@ class SummedViews(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.channels, self.norm = channels, nn.BatchNorm2d(channels, affine=False)
+        self.channels = channels
+        # The input is frozen and varies little. A moving average would keep its start of 1 for too long.
+        self.norm = nn.BatchNorm2d(channels, affine=False, momentum=None)
 
     def forward(self, packed: Tensor, views: Tensor) -> Tensor:
         return self.norm(packed.float().sum(dim=1).permute(0, 3, 1, 2))

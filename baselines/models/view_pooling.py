@@ -60,7 +60,7 @@ class ViewPooling(nn.Module):
             nn.init.normal_(self.embedding.weight, std=0.1)
 
     def forward(self, packed: Tensor, views: Tensor) -> Tensor:
-        """From (scenes, views, H, W, C) and the views' numbers (scenes, views), to (scenes, channels, h, w)."""
+        """From (scenes, views, H, W, C) and their numbers (scenes, views), to (scenes, channels, h, w)."""
         maps = self.each_view(as_maps(packed)).permute(0, 2, 3, 1).unflatten(0, (len(packed), -1))
         if self.embedding:
             if views.max() >= self.embedding.num_embeddings:

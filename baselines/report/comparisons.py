@@ -37,7 +37,7 @@ class Comparison:
 
 
 def compare(paths: Sequence[Path], questions: Path | None, split: str | None) -> list[Comparison]:
-    """A file that answered more questions also appears, on just their questions, beside those that answered fewer."""
+    """A file also appears beside those that answered only some of its questions, scored on just those."""
     load = cache(load_questions)
     judgements = [judge(file, questions, split, load) for file in _prediction_files(paths, split)]
     sets: dict[tuple[Path, str, frozenset[str]], Judgement] = {}

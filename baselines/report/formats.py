@@ -28,11 +28,11 @@ class Table:
     """The last columns hold phrases, which the terminal prints under their row."""
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _lines(cell: Cell, escape: Callable[[str], str] = _printable, plus_minus: str = "±") -> list[str]:
+def _lines(cell: Cell, escape: Callable[[str], str] = printable, plus_minus: str = "±") -> list[str]:
     if not isinstance(cell, Estimate):
         return ["-" if cell is None else escape(cell)]
     spread = "" if cell.spread is None else f" {plus_minus} {cell.spread:.1f}"
@@ -48,15 +48,15 @@ def to_terminal(table: Table) -> str:
         ["  ".join(map(str.ljust, parts, widths)).rstrip() for parts in zip_longest(*row, fillvalue="")]
         for row in grid
     ]
-    lines = [_printable(table.title), "", *blocks[0], "  ".join("-" * width for width in widths)]
+    lines = [printable(table.title), "", *blocks[0], "  ".join("-" * width for width in widths)]
     for row, block in zip(table.rows, blocks[1:], strict=True):
         prose = zip(table.header[shown:], row[shown:], strict=True)
         lines += [*block, *(f"    {name.lower()}: {_lines(cell)[0]}" for name, cell in prose)]
-    return "\n".join([*lines, *([""] if table.notes else []), *map(_printable, table.notes)]) + "\n"
+    return "\n".join([*lines, *([""] if table.notes else []), *map(printable, table.notes)]) + "\n"
 
 
 def markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![a-z0-9])_|_(?![a-z0-9])|^#", r"\\\g<0>", _printable(text))
+    return re.sub(r"[\\`*\[\]<>|&~$]|(?<![a-z0-9])_|_(?![a-z0-9])|^#", r"\\\g<0>", printable(text))
 
 
 def to_markdown(table: Table) -> str:
@@ -73,7 +73,7 @@ def _latex_text(text: str) -> str:
         return f"\\{_LATEX_WORDS[match[0]]}{{}}" if match[0] in _LATEX_WORDS else f"\\{match[0]}"
 
     # A row that began with [ or * would be read as an argument of the line break before it.
-    return re.sub(r"^[\[*]", r"{\g<0>}", re.sub(r"[\\~^|<>&%$#_{}]", escaped, _printable(text)))
+    return re.sub(r"^[\[*]", r"{\g<0>}", re.sub(r"[\\~^|<>&%$#_{}]", escaped, printable(text)))
 
 
 def to_latex(table: Table) -> str:
@@ -100,7 +100,7 @@ def to_latex(table: Table) -> str:
 
 def csv_text(text: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
-    text = _printable(text)
+    text = printable(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from baselines.report.comparisons import Comparison, Row
+from baselines.report.formats import printable
 from baselines.report.tables import shown_rows
 
 _PANELS = {
@@ -41,7 +42,9 @@ def plot(comparison: Comparison) -> bytes:
         axes.grid(axis="y", alpha=0.3)
         axes.spines[["top", "right"]].set_visible(False)
     labels = [row.label + (f", {row.info.resolution} px" if row.info.resolution else "") for row in rows]
-    for text in figure.legend(bars, labels, loc="outside right center", frameon=False).get_texts():
+    for text in figure.legend(
+        bars, list(map(printable, labels)), loc="outside right center", frameon=False
+    ).get_texts():
         text.set_parse_math(False)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=100)

@@ -126,7 +126,7 @@ def _by_model(comparison: Comparison, name: str) -> Table:
 
 
 def _controls(comparison: Comparison, name: str) -> Table | None:
-    """What the images are worth: paired differences from the blind model, with true and with shuffled scenes."""
+    """What the images are worth: paired differences from the blind model, with true and shuffled scenes."""
     blind_rows = [row for row in comparison.rows if row.info.blind]
     sighted = [row for row in shown_rows(comparison) if not row.info.blind]
     shuffled = {identity(row.info): row for row in comparison.rows if row.info.shuffled}

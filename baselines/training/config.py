@@ -28,7 +28,7 @@ def load_settings(
         base = str(from_file.pop("base", DEFAULT_CONFIG)).lower()
     if base not in model.configs:
         raise UserError(f"Unknown config '{base}'. {suggest(base, model.configs)} A YAML file will also do.")
-    named = dict(_leaves(model.settings_type.parse(model.configs[base], base).model_dump(mode="json")))
+    named = dict(leaves(model.settings_type.parse(model.configs[base], base).model_dump(mode="json")))
     source = " or ".join([str(config)] * bool(from_file) + ["--set"] * bool(changes))
     values = _nested(
         [*named.items(), *from_file.items(), *(leaf for text in changes for leaf in _change(text))]
@@ -36,7 +36,7 @@ def load_settings(
     settings = model.settings_type.parse(values, source)
     differences = [
         f"{key}={'null' if value is None else value}"
-        for key, value in _leaves(settings.model_dump(mode="json"))
+        for key, value in leaves(settings.model_dump(mode="json"))
         if key not in named or named[key] != value
     ]
     return settings, [base] * (base != DEFAULT_CONFIG) + differences
@@ -47,23 +47,23 @@ def _read(path: Path) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise UserError(f"{path} must hold settings as 'name: value' lines.")
     # A heading with every line under it commented out changes nothing.
-    return {key: value for key, value in _leaves(values) if value is not None or "." in key}
+    return {key: value for key, value in leaves(values) if value is not None or "." in key}
 
 
 def _change(text: str) -> Iterator[tuple[str, Any]]:
     key, equals, value = text.partition("=")
     try:
         if equals:
-            return _leaves({key: yaml.safe_load(value)})
+            return leaves({key: yaml.safe_load(value)})
     except yaml.YAMLError:
         pass
     raise UserError(f"--set takes KEY=VALUE, such as training.epochs=10; got '{text}'.")
 
 
-def _leaves(values: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(values: dict[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{plain_key(key)}.")
+            yield from leaves(value, f"{prefix}{plain_key(key)}.")
         else:
             yield prefix + plain_key(key), value
 

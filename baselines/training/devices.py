@@ -32,4 +32,5 @@ def start_accelerator(device: str) -> Accelerator:
     if gpus and not on_cpu:
         precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     patience = InitProcessGroupKwargs(backend="gloo" if on_cpu else "nccl", timeout=_LONGEST_WAIT)
-    return Accelerator(cpu=on_cpu, mixed_precision=precision, kwargs_handlers=[patience])
+    launched = int(os.environ.get("WORLD_SIZE", 1)) > 1
+    return Accelerator(cpu=on_cpu, mixed_precision=precision, kwargs_handlers=[patience] if launched else [])

@@ -36,7 +36,7 @@ def read_identity(folder: Path) -> dict[str, Any]:
 def claimed(
     folder: Path, identity: dict[str, Any], accelerator: Accelerator, *, wait: bool = False
 ) -> Iterator[None]:
-    """Holds a new folder, or one that was begun with the same `identity`: plain values that decide the result."""
+    """Holds a new folder, or one begun with the same `identity`: plain values that decide the result."""
     with ExitStack() as stack:
         if accelerator.is_main_process:
             if not (folder / RUN_FILE).exists() and any(map(_is_foreign, folder.glob("*"))):
@@ -66,7 +66,8 @@ def _adopt(folder: Path, identity: dict[str, Any]) -> None:
     earlier = read_identity(folder)
     if changed := [key for key, value in identity.items() if earlier.get(key) != value]:
         raise UserError(
-            f"{folder} holds a run with other {' and '.join(changed)}. Choose another --out, or delete that folder."
+            f"{folder} holds a run with other {' and '.join(changed)}. "
+            "Choose another --out, or delete that folder."
         )
     for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
         partial.unlink()

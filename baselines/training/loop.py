@@ -19,6 +19,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from baselines.data.batches import Batch, Examples, TrainingBatches
 from baselines.training.checkpoints import load_state, load_weights, save_state, save_weights
+from baselines.training.muon import Muon
 from vqa_core.errors import UserError
 from vqa_core.files import read_json, write_json
 from vqa_core.progress import notice, progress
@@ -34,11 +35,11 @@ class TrainingSettings(Settings):
     """Questions in a step, over all processes."""
     questions_per_scene: int = Field(32, ge=1)
     """A scene brings up to this many of its questions to a batch, and they share the work on it."""
-    optimizer: Literal["adam", "adamw"] = "adamw"
-    learning_rate: float = Field(3e-3, gt=0)
+    optimizer: Literal["adam", "adamw", "muon"] = "muon"
+    learning_rate: float = Field(4e-3, gt=0)
     warmup_share: float = Field(0.03, ge=0, le=1)
     """The rate rises from 0 over this share of the steps."""
-    decay_share: float = Field(0.6, ge=0, le=1)
+    decay_share: float = Field(0.9, ge=0, le=1)
     """The rate falls to 0 over this share, at the end."""
     weight_decay: float = Field(0.05, ge=0)
     clip_norm: float | None = Field(None, gt=0)
@@ -59,6 +60,7 @@ class Record:
     """How far training has come. Times are summed over resumptions."""
 
     step: int = 0
+    examples: int = 0  # in an epoch
     best_step: int = 0
     best: dict[str, float] | None = None  # the best checkpoint's figures on val
     seconds: float = 0.0  # in training steps, data included
@@ -94,6 +96,7 @@ class Trainer:
         finished = (self.folder / RECORD_FILE).is_file()
         self.accelerator.wait_for_everyone()  # all have looked before the first may write
         if not finished:
+            self.record.examples = len(batches.examples)
             if self.settings.epochs:
                 self._train(batches, validate)
             if self.accelerator.is_main_process:
@@ -181,6 +184,8 @@ class Trainer:
         return means
 
     def optimizer(self) -> torch.optim.Optimizer:
+        if self.settings.optimizer == "muon":
+            return Muon(self.model, self.settings.weight_decay)
         kind = torch.optim.AdamW if self.settings.optimizer == "adamw" else torch.optim.Adam
         learned = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
         return kind(learned, weight_decay=self.settings.weight_decay, fused=True)
