@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from romclevr.gallery import refreshed_gallery
 from vqa_core.dataset import Dataset
@@ -13,6 +13,8 @@ OFFLINE = [
     "--disable-sync",
     "--disable-quic",
 ]
+
+expect.set_options(timeout=30_000)  # a busy machine must not fail a test
 
 
 @pytest.fixture

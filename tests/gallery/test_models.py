@@ -150,6 +150,17 @@ def test_comparing_two_models_and_following_an_error(starter_dataset, visit, tmp
     expect(page.locator(".errors")).to_have_count(0)
 
 
+def test_a_dropped_file_is_loaded(starter_dataset, visit, tmp_path):
+    file = answering(tmp_path / "oracle.jsonl", starter_dataset.questions("val"), lambda q: q["answer"])
+    page = visit(starter_dataset)
+    dragged = page.evaluate_handle(
+        "(text) => { const d = new DataTransfer(); d.items.add(new File([text], 'a.jsonl')); return d }",
+        file.read_text(),
+    )
+    page.dispatch_event(".card", "drop", {"dataTransfer": dragged})
+    expect(page.locator(".score span").first).to_have_text("100.0%")
+
+
 def test_replies_stay_text_in_the_page_and_in_the_csv_file(starter_dataset, visit, tmp_path):
     lines = [
         {"question_id": question["question_id"], "answer": None, "reply": FORMULA}

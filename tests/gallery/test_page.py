@@ -88,6 +88,17 @@ def test_stepping_through_a_program_marks_each_steps_output(starter_dataset, vis
     expect(page.locator(".step[aria-current] .answer")).to_have_text(question["answer"])
 
 
+def test_keys_move_between_questions_and_scenes(starter_dataset, visit):
+    first, second = list(starter_dataset.questions("val"))[:2]
+    page = visit(starter_dataset, f"scene=val_000000&question={first['question_id']}")
+    page.keyboard.press("j")
+    expect(page.locator(".heading h1")).to_contain_text(second["question"])
+    page.keyboard.press("n")
+    expect(page.locator(".scene-id")).to_have_text("val_000001")
+    page.keyboard.press("Escape")
+    expect(page.locator(".card")).to_have_count(14)
+
+
 def test_the_plan_agrees_with_left_and_behind(starter_dataset, visit):
     relations = starter_dataset.scene("train_000000")["relationships"]
     page = visit(starter_dataset, "scene=train_000000")
@@ -140,7 +151,7 @@ def test_names_and_questions_stay_text(dataset, visit):
     dataset.questions_path("val").write_bytes(orjson.dumps(first))
     page = visit(dataset, "scene=val_000000")
     assert page.locator(".heading h1").text_content() == f"{MARKUP} {MARKUP}"
-    assert page.locator(".view-name").first.text_content() == MARKUP
+    assert page.locator(".view-name").first.text_content() == f"1 · {MARKUP}"
     assert page.locator("img").count() == 4
     assert page.title() == "my data #1 · romclevr"
 
