@@ -49,7 +49,7 @@ PLAIN = {
     "use_adaptive_sampling": False,
     "use_light_tree": False,
     "use_denoising": True,
-    "denoising_prefilter": "NONE",
+    "denoising_prefilter": "FAST",
     "denoising_quality": "FAST",
 }
 KUBRIC = {"samples": 64, "use_adaptive_sampling": False, "use_denoising": True}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_gen.rendering.lattice import Lattice
-from scene_gen.rendering.quality import SPARSE_PATHS, Recipe
+from scene_gen.rendering.quality import SPARSE_PATHS, Recipe, denoised
 from scene_gen.rendering.session import Session
 from scene_gen.rendering.textures import bilinear
 from scene_gen.rendering.tiles import Tiles
@@ -17,7 +17,6 @@ from vqa_core.records import Camera, Scene
 
 _TEXELS_A_SIDE = 16, 1024  # the fewest and the most
 _FADE = 0.12  # the share of a map's half size over which it fades into the next
-_WITHOUT_DENOISER = 16  # times the samples
 
 
 class _Plan(NamedTuple):
@@ -143,8 +142,8 @@ def _trace(session: Session, centre: np.ndarray, plan: _Plan) -> _Map:
         "K": [[focal[0], 0, middle[0]], [0, focal[1], middle[1]], [0, 0, 1]],
         "world_to_camera": [[1, 0, 0, -centre[0]], [0, -1, 0, centre[1]], [0, 0, -1, above], [0, 0, 0, 1]],
     }
-    cycles = SPARSE_PATHS | {"samples": plan.samples, "use_denoising": plan.denoise and session.has_denoiser}
-    if plan.denoise and not session.has_denoiser:
-        cycles["samples"] *= _WITHOUT_DENOISER
+    cycles = SPARSE_PATHS | {"samples": plan.samples, "use_denoising": False}
+    if plan.denoise:
+        cycles |= denoised(plan.samples, has_denoiser=session.has_denoiser)
     color = session.shoot(overhead, cycles, show="ground")["color"]
     return _Map(centre, plan.half_size, color[::-1, :, :3].transpose(2, 0, 1).copy())

@@ -1,7 +1,9 @@
 """What each quality spends, and on what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+from vqa_core.records import Scene
 
 _EVEN_SAMPLING = {
     "use_adaptive_sampling": False,
@@ -35,3 +37,32 @@ RECIPES = {
     "standard": Recipe(5, 1.0, 2, 0.28, 1.8, 4),
     "high": Recipe(21, 3.0, 4, 0.12, 0.9, 8),
 }
+
+
+_PLAIN_SAMPLES = {"standard": 24, "high": 192}
+
+
+def recipe_for(quality: str, scene: Scene) -> Recipe | None:
+    """None where the shortcuts must stay off: smoothing would wipe out the shadows that fall on a fixture."""
+    if quality == "reference" or ("fixture" in scene and quality in _PLAIN_SAMPLES):
+        return None
+    recipe = RECIPES[quality]
+    if quality != "draft" and any(light["type"] == "environment" for light in scene["lights"]):
+        # Its windows and lamps make for far noisier light than an even sky does.
+        return replace(
+            recipe, light_samples=4 * recipe.light_samples, ground_samples=4 * recipe.ground_samples
+        )
+    return recipe
+
+
+def plain_settings(quality: str, *, has_denoiser: bool) -> dict[str, Any]:
+    """Cycles' settings for an image that takes no shortcuts."""
+    if quality == "reference":
+        return REFERENCE
+    settings = {"filter_width": 1.5, "denoising_prefilter": "FAST", "denoising_quality": "BALANCED"}
+    return _EVEN_SAMPLING | settings | denoised(_PLAIN_SAMPLES[quality], has_denoiser=has_denoiser)
+
+
+def denoised(samples: int, *, has_denoiser: bool) -> dict[str, Any]:
+    """A Blender that has no denoiser makes up for it with more paths."""
+    return {"samples": samples if has_denoiser else 16 * samples, "use_denoising": has_denoiser}

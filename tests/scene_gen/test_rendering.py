@@ -185,11 +185,16 @@ def test_qualities_come_close_to_plain_path_tracing(backend, renderers, catalog)
         assert abs(image.mean() - truth.mean()) < 1
 
 
-def test_shortcuts_hold_in_a_robot_cell(renderers, catalog, tmp_path):
+@pytest.mark.parametrize("in_tray", [True, False])
+def test_standard_holds_in_a_robot_cell(in_tray, renderers, catalog, tmp_path):
     scene = cell_scene(tmp_path)
+    if in_tray:
+        del scene["cameras"][0]
+    else:
+        del scene["fixture"]
     pairs = zip(renderers().render(scene), renderers("reference").render(scene), strict=True)
     for (image, truth), mask in zip(pairs, masks(scene, catalog), strict=True):
-        assert psnr(image, truth) > 35
+        assert psnr(image, truth) > 38
         assert psnr(image[mask], truth[mask]) > 33
 
 
@@ -245,6 +250,7 @@ def test_a_bad_environment_is_named(pixels, cause, renderers, tmp_path):
 
 def test_images_depend_on_neither_history_nor_threads(renderers, catalog, tmp_path):
     scene, others = make_scene(), [cell_scene(tmp_path), make_scene(2, spots=1), make_scene(3)]
+    others[0]["cameras"] = [resized(camera(), 8, 8)]
     others[-1]["objects"] += [placed("black", 0.1 * x, 0.15, 0) for x in range(5)]
     with closing(new_renderer(catalog, tmp_path, threads=2)) as fresh:
         (first,) = fresh.render(scene)
