@@ -155,9 +155,8 @@ class Studio:
         for light in lights:
             if light["type"] == "environment":
                 turn = 0, 0, -math.radians(light["angle_degrees"])
-                color = _node(
-                    tree, "TexEnvironment", _node(tree, "Mapping", _node(tree, "TexCoord"), Rotation=turn)
-                )
+                direction = _node(tree, "Mapping", _node(tree, "TexCoord"), Rotation=turn)
+                color = _node(tree, "TexEnvironment", direction)
                 color.node.image = _environment(light["path"])
                 world.cycles.sampling_method = "MANUAL"
             else:

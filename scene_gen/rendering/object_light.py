@@ -37,9 +37,8 @@ def shade(session: Session, camera: Camera, samples: Samples, recipe: Recipe) ->
         light = _smoothed(light, guide, step)
         guide[:3] *= _STRICTER
     # Parts so thin that Cycles met none of them are lit as the average surface is.
-    light[:, ~covered] = (
-        light[:, covered].mean(axis=1, keepdims=True) if covered.any() else [[1]] * 3 + [[0]] * 3
-    )
+    average = light[:, covered].mean(axis=1) if covered.any() else np.array([1, 1, 1, 0, 0, 0])
+    light[:, ~covered] = average[:, None]
 
     x, y = samples.positions()
     columns = ((x + 0.5) * (width / camera["width"])).astype(np.intp)

@@ -121,7 +121,8 @@ class BlenderProcess:
             while idle_checks < checks:
                 if self._closed.wait(interval):
                     return
-                cpu = sum(self._usage.cpu_times()[:2])
+                family = [self._usage, *self._usage.children(recursive=True)]  # a binary may be a wrapper
+                cpu = sum(sum(member.cpu_times()[:2]) for member in family)
                 idle = self._waiting and cpu - cpu_before < _BUSY_CPU_SHARE * interval
                 idle_checks, cpu_before = idle_checks + 1 if idle else 0, cpu
             self._hung = True

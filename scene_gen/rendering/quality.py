@@ -33,12 +33,16 @@ class Recipe:
 
 
 RECIPES = {
-    "draft": Recipe(1, 0.5, 1, 0.6, 4.0, 4),
-    "standard": Recipe(5, 1.0, 2, 0.28, 1.8, 4),
-    "high": Recipe(21, 3.0, 4, 0.12, 0.9, 8),
+    "draft": Recipe(
+        1, light_scale=0.5, light_samples=1, normal_tolerance=0.6, ground_texel_pixels=4, ground_samples=4
+    ),
+    "standard": Recipe(
+        5, light_scale=1, light_samples=2, normal_tolerance=0.28, ground_texel_pixels=1.8, ground_samples=4
+    ),
+    "high": Recipe(
+        21, light_scale=3, light_samples=4, normal_tolerance=0.12, ground_texel_pixels=0.9, ground_samples=8
+    ),
 }
-
-
 _PLAIN_SAMPLES = {"standard": 24, "high": 192}
 
 
@@ -47,12 +51,14 @@ def recipe_for(quality: str, scene: Scene) -> Recipe | None:
     if quality == "reference" or ("fixture" in scene and quality in _PLAIN_SAMPLES):
         return None
     recipe = RECIPES[quality]
-    if quality != "draft" and any(light["type"] == "environment" for light in scene["lights"]):
-        # Its windows and lamps make for far noisier light than an even sky does.
-        return replace(
-            recipe, light_samples=4 * recipe.light_samples, ground_samples=4 * recipe.ground_samples
-        )
-    return recipe
+    kinds = [light["type"] for light in scene["lights"]]
+    # The recipes are for up to four lamps. An environment's windows are far noisier than an even sky.
+    more = 4 if "environment" in kinds or kinds.count("spot") > 8 else 2 if kinds.count("spot") > 4 else 1
+    if quality == "draft":
+        return recipe
+    return replace(
+        recipe, light_samples=more * recipe.light_samples, ground_samples=more * recipe.ground_samples
+    )
 
 
 def plain_settings(quality: str, *, has_denoiser: bool) -> dict[str, Any]:

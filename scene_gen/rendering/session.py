@@ -55,7 +55,7 @@ class Session:
         passes: Sequence[str] = ("color",),
         show: Literal["all", "objects", "ground", "sky"] = "all",
     ) -> dict[str, np.ndarray]:
-        """Linear passes (H, W, channels) of the staged scene, under these of Cycles' settings."""
+        """Linear passes (H, W, channels) of the staged scene. The Cycles settings hold until changed."""
         assert self._blender is not None
         if camera["K"][0][1] != 0:
             raise UserError(f"Camera '{camera['name']}' has skew, which Blender lacks. Set K[0][1] to 0.")

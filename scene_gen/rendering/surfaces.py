@@ -83,11 +83,9 @@ def sample_surfaces(objects: list[Placed], camera: Camera, lattice: Lattice) -> 
 def _cast(item: Placed, camera: Camera, x: np.ndarray, y: np.ndarray) -> dict[str, np.ndarray]:
     """Embree's hits, with the rays' directions in the model's frame and their depths (inf for a miss)."""
     world_to_model = np.linalg.inv(item.pose)
-    pixel_to_ray = (world_to_model[:3, :3] @ np.linalg.inv(projection_matrix(camera)[:, :3])).astype(
-        np.float32
-    )
-    rays = np.stack([x * per_x + (y * per_y + start) for per_x, per_y, start in pixel_to_ray], axis=-1)
-    rays = rays.reshape(-1, 3)
+    pixel_to_ray = world_to_model[:3, :3] @ np.linalg.inv(projection_matrix(camera)[:, :3])
+    axes = [x * per_x + (y * per_y + start) for per_x, per_y, start in pixel_to_ray.tolist()]
+    rays = np.stack(axes, axis=-1).reshape(-1, 3)
     origin = transformed(camera_position(camera), world_to_model).astype(np.float32)
     hits = item.shape.bvh.run(np.tile(origin, (len(rays), 1)), rays, output=1)
     missed = hits["primID"] < 0
@@ -109,9 +107,8 @@ def _look_up(
     normal = item.pose[:3, :3].astype(np.float32) @ normal / np.copysign(length, -from_behind)
 
     # One or two texels from a sample to the next: more would alias, fewer would blur.
-    side = next(
-        (side for side in _TEXTURE_SIDES if side * uv_per_metre >= points_per_metre), _TEXTURE_SIDES[-1]
-    )
+    fine_enough = [side for side in _TEXTURE_SIDES if side * uv_per_metre >= points_per_metre]
+    side = min(fine_enough, default=_TEXTURE_SIDES[-1])
     return normal, look_up_texture(_texels(item.model.texture_path, item.model.sha256, side), u, v)
 
 

@@ -36,9 +36,8 @@ def filtered_texture(source: Path, sha256: str, side: int, darkest: int = 0) -> 
         scale = min(side / max(width, height), 1)
         size = max(round(width * scale), 1), max(round(height * scale), 1)
         channels = (_SRGB_TO_LINEAR.take(srgb[..., channel]) for channel in range(3))
-        small = np.dstack(
-            [Image.fromarray(channel).resize(size, Image.Resampling.BOX) for channel in channels]
-        )
+        shrunk = (Image.fromarray(channel).resize(size, Image.Resampling.BOX) for channel in channels)
+        small = np.dstack([np.asarray(channel) for channel in shrunk])
         with atomic_file(path) as file:
             Image.fromarray(to_srgb(small).clip(darkest)).save(file, "PNG", compress_level=1)
     return path
