@@ -32,7 +32,8 @@ _JITTER = 0.5
 
 _LEAST_TEMPLATE_SHARE = 0.25  # of an even share
 # Past these leads, a scene goes short rather than be filled.
-_ANSWER_LEAD, _ANSWER_SLACK = 1.4, 3  # a factor and a number of questions, over the third most common answer
+# An answer may lead the third most common by a few questions, and by a share for each rival that it has.
+_ANSWER_SLACK, _LEAD_PER_RIVAL, _MOST_RIVALS = 3, 0.04, 10
 _TYPE_LEAD, _TYPE_SLACK = 1.02, 3  # a factor and a number of scenes' questions, over an even share
 
 
@@ -92,28 +93,33 @@ class Balance:
         types = self._type_of[candidates.template]
         self._offered[types, candidates.answer] = tally.offered_templates[candidates.template] = True
         answer_cells = types * job.most_answers + candidates.answer
-        ledger_cells = np.ascontiguousarray(candidates.places.T + candidates.answer)
-        subjects = candidates.subject * len(job.types) + types
+        ledger_cells = candidates.places + candidates.answer[:, None]
+        type_starts = np.searchsorted(types, np.arange(len(job.types) + 1)).tolist()
         costs = self._opening_costs(candidates)
 
         slack = min(0.5 + tally.scenes / 8, _TYPE_SLACK)
         type_limit = (_TYPE_LEAD * tally.scenes / len(job.types) + slack) * job.quota
         type_step = _TYPE * max(_FEW_SCENES / tally.scenes, 1)
         type_prices = np.where(self._type_counts < type_limit, type_step * self._type_counts, np.inf)
+        answer_prices = self._answer_prices.ravel()
+
+        def total_costs(rows: slice) -> np.ndarray:
+            cues = self._prices.take(ledger_cells[rows]).sum(axis=1)
+            return costs[rows] + cues + answer_prices[answer_cells[rows]] + type_prices[types[rows]]
+
+        totals = total_costs(slice(None))
         chosen: list[int] = []
-        while len(chosen) < min(job.quota, len(costs)):
-            total = costs + (self._answer_prices + type_prices[:, None]).take(answer_cells)
-            total += self._prices.take(ledger_cells).sum(axis=0)
-            row = int(total.argmin())
-            if total[row] == np.inf:
-                break
+        while len(chosen) < min(job.quota, len(totals)) and totals[row := int(totals.argmin())] < np.inf:
             chosen.append(row)
             self._record(candidates, row)
             kind = types[row]
             type_prices[kind] += type_step + _SAME_TYPE if self._type_counts[kind] < type_limit else np.inf
-            costs[candidates.key == candidates.key[row]] = np.inf
-            costs[candidates.template == candidates.template[row]] += _SAME_TEMPLATE
-            costs[subjects == subjects[row]] += _SAME_SUBJECT
+            repeats = candidates.key == candidates.key[row]
+            costs[repeats] = totals[repeats] = np.inf
+            rivals = slice(type_starts[kind], type_starts[kind + 1])  # no other type's prices have changed
+            costs[rivals] += _SAME_TEMPLATE * (candidates.template[rivals] == candidates.template[row])
+            costs[rivals] += _SAME_SUBJECT * (candidates.subject[rivals] == candidates.subject[row])
+            totals[rivals] = total_costs(rivals)
         return chosen
 
     def _opening_costs(self, candidates: Candidates) -> np.ndarray:
@@ -166,5 +172,6 @@ def _answer_prices(counts: np.ndarray, offered: np.ndarray, chance: np.ndarray) 
     usual = float(counts @ chance)
     prices = _ANSWER * np.arcsinh((counts - usual) / 4) + stiffness * np.log((counts + 4) / (usual + 4))
     third_most = sorted(counts[offered].tolist())[-3:][0] if len(shares) > 1 else 0
-    prices[counts >= _ANSWER_LEAD * third_most + _ANSWER_SLACK] = np.inf
+    lead = 1 + _LEAD_PER_RIVAL * min(len(shares) - 1, _MOST_RIVALS)
+    prices[counts >= lead * third_most + _ANSWER_SLACK] = np.inf
     return prices

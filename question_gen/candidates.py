@@ -1,7 +1,7 @@
 """Proposes some hundreds of sound questions for each scene of a batch. No batch depends on another."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from question_gen.cues import LEDGER_SIZE, Cues, program_keys
 from question_gen.donors import UNUSED, Donors
 from question_gen.job import Job, stable_hash
 from question_gen.search import Fillings, Search
-from question_gen.templates.model import Template
 from question_gen.views import single_view_share
 from vqa_core.programs.facts import Facts
 
@@ -21,11 +20,12 @@ _ATTEMPTS_PER_QUESTION = 130  # over all templates
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 128  # of one template in one scene
 _ENOUGH_YIELD = 0.2  # candidates for each attempt; a template with fewer is searched again, harder
 _MOST_EXTRA_EFFORT = 12
+_WITHOUT_CATALOG = 0.5  # where attributes combine freely, few words are telling and less choice will do
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """A row for each, in scene order."""
+    """A row for each, in order of scene and then of type."""
 
     scene: np.ndarray
     template: np.ndarray
@@ -38,7 +38,7 @@ class Candidates:
     view_share: np.ndarray  # the share of the views that suffice alone; 1 unless the settings ask for less
 
     def take(self, rows: np.ndarray | slice) -> "Candidates":
-        return Candidates(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Candidates(*(column[rows] for column in vars(self).values()))
 
 
 class Proposer:
@@ -49,8 +49,10 @@ class Proposer:
         self._catalog = None
         if by_words and job.models:
             self._catalog = giveaways.Catalog(job.models, job.vocabulary, job.reading.hypernyms)
-        attempts = _ATTEMPTS_PER_QUESTION * job.quota // len(job.templates)
+        effort = 1 if job.models else _WITHOUT_CATALOG
+        attempts = int(effort * _ATTEMPTS_PER_QUESTION * job.quota / len(job.templates))
         self._attempts = min(max(attempts, _FEWEST_ATTEMPTS), _MOST_ATTEMPTS)
+        self._enough = effort * _ENOUGH_YIELD * self._attempts  # of one template in one scene
         self._most_slots = max(len(template.slots) for template in job.templates)
         self._most_cues = max(len(cues.weights) for cues in self.cues)
 
@@ -60,35 +62,35 @@ class Proposer:
         rng = np.random.default_rng(stable_hash(job.seed, job.split, batch))
         donors = Donors(facts, job.models, rng, favour_hidden=job.needs_views)
         parts = []
-        for index, template in enumerate(job.templates):
-            found = self._fair(template, Search(template, facts, donors, rng).run(self._attempts))
+        for index, template in sorted(
+            enumerate(job.templates), key=lambda pair: job.types.index(pair[1].type)
+        ):
+            found = self._fair(index, Search(template, facts, donors, rng).run(self._attempts), facts)
             # Few attempts meet the conditions of some templates, such as "the only object to the left".
-            effort = min(
-                _ENOUGH_YIELD * self._attempts * len(scenes) / (len(found.scene) + 1), _MOST_EXTRA_EFFORT
-            )
+            effort = min(self._enough * len(scenes) / (len(found.scene) + 1), _MOST_EXTRA_EFFORT)
             if effort > 1.5:
                 found = self._fair(
-                    template, Search(template, facts, donors, rng).run(int(self._attempts * effort))
+                    index, Search(template, facts, donors, rng).run(int(self._attempts * effort)), facts
                 )
-            parts.append(self._rows(index, found, facts))
-        merged = Candidates(
-            *(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Candidates))
-        )
+            parts.append(vars(found).values())
+        merged = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
         return merged.take(np.argsort(merged.scene, kind="stable"))
 
-    def _fair(self, template: Template, found: Fillings) -> Fillings:
-        job = self._job
-        in_range = np.flatnonzero(found.answer < len(job.answer_texts(template)))
-        keys = program_keys(template, found.words) + found.scene
-        found = found.take(in_range[np.unique(keys[in_range], return_index=True)[1]])
-        fair = ~giveaways.says_its_answer(job, template, found) & ~giveaways.repeats_a_word(
-            job, template, found
-        )
-        if self._catalog:
-            fair &= self._catalog.best_guess(template, found.words) < 1
-        return found.take(np.flatnonzero(fair))
+    def _fair(self, index: int, found: Fillings, facts: Facts) -> Candidates:
+        """The distinct fillings that have an allowed answer and do not give it away."""
+        job, template = self._job, self._job.templates[index]
+        found = found.take(np.flatnonzero(found.answer < len(job.answer_texts(template))))
+        keys = program_keys(template, found.words)
+        distinct = np.unique(keys + found.scene, return_index=True)[1]
+        found, keys = found.take(distinct), keys[distinct]
+        guess = self._catalog.best_guess(template, found.words) if self._catalog else np.zeros(len(keys))
+        fair = (guess < 1) & ~giveaways.says_its_answer(job, template, found)
+        fair = np.flatnonzero(fair & ~giveaways.repeats_a_word(job, template, found))
+        return self._rows(index, found.take(fair), keys[fair], guess[fair], facts)
 
-    def _rows(self, index: int, found: Fillings, facts: Facts) -> Candidates:
+    def _rows(
+        self, index: int, found: Fillings, keys: np.ndarray, guess: np.ndarray, facts: Facts
+    ) -> Candidates:
         template, count = self._job.templates[index], len(found.scene)
         words = np.full((count, self._most_slots), UNUSED, np.int32)
         words[:, : len(found.words)] = found.words.T
@@ -102,8 +104,8 @@ class Proposer:
             words=words,
             answer=found.answer,
             subject=found.subject,
-            key=program_keys(template, found.words),
+            key=keys,
             places=places,
-            best_guess=self._catalog.best_guess(template, found.words) if self._catalog else np.zeros(count),
+            best_guess=guess,
             view_share=single_view_share(template, facts, found) if self._job.needs_views else np.ones(count),
         )

@@ -64,7 +64,8 @@ def _check_words(path: Path, scenes: list[ClevrScene], vocabulary: Vocabulary) -
     for position, scene in enumerate(scenes):
         if missing := set(vocabulary[RELATION]) - scene["relationships"].keys():
             raise UserError(
-                f"{path}, scene {position}: it lacks the relation '{min(missing)}', which {clevr_format.METADATA_FILE} lists."
+                f"{path}, scene {position}: it lacks the relation '{min(missing)}', "
+                f"which {clevr_format.METADATA_FILE} lists."
             )
         for index, thing in enumerate(scene["objects"]):
             for name, words in attributes.items():
@@ -87,7 +88,7 @@ def write_clevr_questions(
     """Write questions in the format of CLEVR's release. Returns their number."""
     if not templates.exists():
         raise UserError(
-            f"{templates} does not exist. CLEVR's scenes need its JSON templates, such as CLEVR_1.0_templates."
+            f"{templates} does not exist. Name a folder of JSON templates, such as CLEVR_1.0_templates."
         )
     overrides = {} if per_scene is None else {"per_scene": per_scene}
     settings = QuestionSettings.parse(

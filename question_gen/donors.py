@@ -62,6 +62,8 @@ class Donors:
         total = len(self._things) * _PHRASINGS
         words, pending = np.full((len(forms[0]), total), UNUSED), np.arange(total)
         for _ in range(_REDRAWS):
+            if not len(pending):
+                break
             chosen = self._rng.integers(len(forms), size=len(pending))
             lacking = np.zeros(len(pending), bool)
             words[:, pending] = UNUSED

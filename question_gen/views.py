@@ -37,7 +37,7 @@ def single_view_share(template: Template, facts: Facts, found: Fillings) -> np.n
 
 
 def _view_sets(shown: list[int]) -> list[tuple[ViewSet, int]]:
-    """The sets that could be minimal, smallest first, each with what it shows: every view must add an object."""
+    """The sets in which every view adds an object, smallest first, each with what it shows."""
     level = [((view,), objects) for view, objects in enumerate(shown)]
     found = list(level)
     while level:

@@ -95,7 +95,7 @@ def _spatial_share(items: Sequence[Item]) -> float:
 
 
 def _view_need(items: Sequence[Item], views: int) -> Report:
-    """Sufficiency with k views is the share of (question, set of k views) pairs that hold a sufficient set."""
+    """Sufficiency with k views is the share of (question, k views) pairs that hold a sufficient set."""
     patterns = Counter(item.sufficient_views for item in items)
     sufficiency = {}
     for size in range(1, min(views, _MOST_VIEWS_TOGETHER) + 1):

@@ -42,7 +42,8 @@ def headline(report: Report) -> list[str]:
         "Answer entropy (1 is even): "
         + ", ".join(f"{kind} {each['entropy']:.3f}" for kind, each in report["types"].items()),
         f"Text-only model: {text_only}",
-        f"One view suffices {views['sufficiency']['1']:.1%} of the time; {views['no_single_view']:.1%} of the questions need several",
+        f"One view suffices {views['sufficiency']['1']:.1%} of the time; "
+        f"{views['no_single_view']:.1%} of the questions need several",
     ]
 
 

@@ -24,9 +24,7 @@ def template_files(source: str) -> list[Path]:
     candidates = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
     files = [file for file in candidates if file.suffix.lower() in (".yaml", ".yml") or file == path]
     if not files:
-        raise UserError(
-            f"{path} holds no .yaml templates. (CLEVR's JSON templates go with a CLEVR scenes file, not a dataset.)"
-        )
+        raise UserError(f"{path} holds no .yaml templates. (CLEVR's JSON ones go with a CLEVR scenes file.)")
     return files
 
 

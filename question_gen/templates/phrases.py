@@ -9,7 +9,7 @@ from vqa_core.programs.facts import RELATION
 from vqa_core.records import ClassEntry, Taxonomy
 
 STYLES = ("", "the", "a", "any", "plural")
-"""{X} "red mug", {the X} "the red mug", {a X} "a red mug", {any X} "any fruit" or "a mug", {plural X} "red mugs"."""
+"""{X} is "red mug", {the X} "the red mug", {any X} "any fruit" or "a mug", {plural X} "red mugs"."""
 
 # Never a bare "left of": "how many cups are left of" reads as "how many remain".
 _RELATIONS = {"left": "to the left of", "right": "to the right of", "front": "in front of"}

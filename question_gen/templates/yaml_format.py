@@ -83,7 +83,7 @@ class _Reader:
             expression = ast.parse(" ".join(entry.program.split()), mode="eval").body
         except (SyntaxError, ValueError) as error:
             raise TemplateError(
-                f"the program '{entry.program}' is not a nest of calls such as count(all(X)). Check its brackets."
+                f"the program '{entry.program}' is not a call such as count(all(X)). Check its brackets."
             ) from error
         self._node(expression)
         implied_type = builder.question_type()
@@ -157,7 +157,8 @@ class _Reader:
             parts = ["color" if part == "colour" else part for part in form.lower().split()]
             if unknown := set(parts) - set(known):
                 raise TemplateError(
-                    f"{name} is described by '{min(unknown)}', which no object has. {suggest(min(unknown), known)}"
+                    f"{name} is described by '{min(unknown)}', which no object has. "
+                    f"{suggest(min(unknown), known)}"
                 )
             if {"class", HYPERNYM} <= set(parts):
                 raise TemplateError(f"the form '{form}' of {name} has two nouns. Put a comma between forms.")

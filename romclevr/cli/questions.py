@@ -12,6 +12,12 @@ app = typer.Typer()
 qgen_app = typer.Typer()
 
 
+def _cores() -> int:
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
 @qgen_app.command()
 def qgen(
     source: Annotated[Path, Argument(metavar="SOURCE", help="A dataset's folder, or a CLEVR scenes file.")],
@@ -34,18 +40,16 @@ def qgen(
     ] = None,
 ) -> None:
     """Make the questions of a dataset again, or make questions for CLEVR's scenes."""
-    from joblib import cpu_count
-
     from vqa_core.settings import given
 
-    workers = workers or cpu_count()
+    workers = workers or _cores()
     if source.is_file():
         from question_gen.clevr import write_clevr_questions
 
         if out is None or len(templates or []) != 1 or train_per_scene:
             raise UserError(
-                f"{source} is a file, so it is read as CLEVR's scenes. Give one --templates (a folder of CLEVR's "
-                "JSON templates), --out, and no --train-per-scene. For a dataset, name its folder."
+                f"{source} is a file, so it is read as CLEVR's scenes. Give --out, one --templates "
+                "(a folder of JSON templates), and no --train-per-scene. For a dataset, name its folder."
             )
         folder = Path((templates or [])[0])
         total = write_clevr_questions(

@@ -104,7 +104,7 @@ class Executor:
     def _checked(self, step: Any, kinds: list[str]) -> tuple[Function, list[int], list[Any]]:
         if not isinstance(step, Mapping):
             raise ProgramError("a step is a mapping with 'function', 'inputs' and 'value_inputs'")
-        # CLEVR's generator says "type" and "side_inputs" where its release says "function" and "value_inputs".
+        # CLEVR's generator writes "type" and "side_inputs"; its release renamed them.
         name = str(step.get("function", step.get("type")))
         inputs, words = step.get("inputs", []), step.get("value_inputs", step.get("side_inputs", []))
         if name not in self._functions:

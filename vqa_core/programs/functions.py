@@ -125,7 +125,7 @@ _GEOMETRIC = (
 
 
 def functions_for(attributes: Iterable[str], *, geometric: bool = True) -> dict[str, Function]:
-    """Every function by name. `geometric` adds those that need our scenes' boxes, cameras and pixel counts."""
+    """Every function by name. `geometric` adds those that need boxes, cameras and pixel counts."""
     functions = [
         function
         for attribute in attributes

@@ -14,7 +14,7 @@ _CLEARLY_TALLER = 1.25  # ratio of heights
 _CLEARLY_NEARER = 1.2  # ratio of distances
 _LEAST_DIFFERENCE = 0.015  # metres, of heights or distances
 _CLEARLY_LARGER = 1.3  # ratio of pixel counts
-_CLEAR_COVER = 0.25  # the share of an object's pixels that a certain occluder covers
+_CLEAR_COVER = 0.6  # the share of an object's pixels that a certain occluder covers
 
 
 def _others(facts: Facts) -> np.ndarray:
@@ -39,10 +39,14 @@ def _seen(facts: Facts) -> np.ndarray:
     return facts.visible_pixels >= facts.reading.visibility.seen_from
 
 
+def _unoccluded(facts: Facts) -> np.ndarray:
+    return facts.per_object(lambda thing: thing["unoccluded_pixels"]).swapaxes(1, 2)
+
+
 def _hidden(facts: Facts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(S, V, N) booleans: certain, stated and possible. Being tiny or out of frame is not being hidden."""
     visibility = facts.reading.visibility
-    unoccluded = facts.per_object(lambda thing: thing["unoccluded_pixels"]).swapaxes(1, 2)
+    unoccluded = _unoccluded(facts)
     stated = (facts.visible_pixels < visibility.hidden_below) & (unoccluded >= visibility.seen_from)
     return stated & (facts.visible_pixels == 0), stated, ~_seen(facts) & facts.exists[:, None]
 
@@ -85,7 +89,7 @@ def occluder_sets(facts: Facts) -> np.ndarray:
                 for occluder, pixels in occluders.items():
                     covered[row, view, index, int(occluder)] = pixels
     certainly_hidden, hidden, _ = (flags[..., None] for flags in _hidden(facts))
-    covers_much = covered > _CLEAR_COVER * covered.sum(axis=-1, keepdims=True)
+    covers_much = covered > _CLEAR_COVER * _unoccluded(facts)[..., None]  # a fixture may cover the rest
     return facts.sets(
         certainly_hidden & covers_much & _seen(facts)[:, :, None],
         hidden & (covered > 0),
