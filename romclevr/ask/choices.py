@@ -5,34 +5,35 @@ in the true answer's arc, and the others at even steps from it. Any of the answe
 the same points as often, so the set says nothing about which is true (systematic sampling, in statistics).
 
 Rivals come from the scene where they can, so that seeing what is present does not settle a question.
-Otherwise they come from the answers to questions of that kind. Either way they fit the question's words:
+Otherwise they come from all the answers of that kind. Either way they fit the question's words:
 "what is the yellow fruit" is never offered a hammer.
 """
 
 import random
 import re
+import sys
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from baselines import reply_rules
 from baselines.reply_rules import NUMBER_WORDS
 from object_db.colors import COLORS
+from romclevr.ask.odds import Contest, Odds
 from vqa_core.programs.execute import view_words
 from vqa_core.programs.facts import clear_label, label, stated_words
 from vqa_core.records import Manifest, ModelEntry, Scene, Step
 
 MOST_OPTIONS = 4
-_SAMPLE_QUESTIONS = 40_000  # enough to know the chances, and a bound on memory
-_PRIOR_QUESTIONS = 6  # what a type's answers count for, against those to questions of one description
-_FITTING_ROUNDS = 12
 _REMEMBERED_SETS = 4_096
 _USUAL_ANSWERS = {reply_rules.NUMBER: ("0", "1", "2", "3"), reply_rules.COLOR: COLORS}
 
 Weights = dict[str, float]
+Family = tuple[str, str]  # a question's type and its kind of answer
+Example = tuple[Mapping[str, Any], Scene | None]  # a question and its scene
 
 
 class _Case(NamedTuple):
@@ -40,10 +41,10 @@ class _Case(NamedTuple):
 
     seed: str
     answer: str
-    family: tuple[str, str]  # the question's type and its kind of answer
-    models: int  # those that fit the words for the thing asked about
-    possible: tuple[str, ...]  # the answers that the words allow; empty if they allow any
-    in_scene: tuple[str, ...]  # of those, the ones that some object of the scene has
+    family: Family
+    cues: tuple[str, ...] = ("",)
+    possible: tuple[str, ...] = ()  # the answers that the words allow; empty if they allow any
+    in_scene: tuple[str, ...] = ()  # of those, the ones that some object of the scene has
 
 
 class _Catalog:
@@ -113,58 +114,62 @@ def _capped(weights: Weights, count: int) -> Weights:
     return {word: min(weight, cap) for word, weight in weights.items()}
 
 
-def _fit_odds(cases: Sequence[_Case]) -> dict[tuple[Any, str], float]:
-    """How much likelier each answer is than its rivals in a scene (Luce's choice model, by iteration)."""
-    wins = Counter((case.family, case.answer) for case in cases)
-    contests = Counter((case.family, case.in_scene) for case in cases)
-    odds: dict[tuple[Any, str], float] = {}
-    for _ in range(_FITTING_ROUNDS):
-        exposure: dict[tuple[Any, str], float] = defaultdict(float)
-        for (family, words), times in contests.items():
-            share = times / sum(odds.get((family, word), 1.0) for word in words)
-            for word in words:
-                exposure[family, word] += share
-        odds = {key: (wins[key] + 1) / (seen + 1) for key, seen in exposure.items()}
-    return odds
+def _by_family(contests: Iterable[tuple[_Case, Sequence[str]]]) -> dict[Family, Odds]:
+    families = defaultdict(list)
+    for case, rivals in contests:
+        families[case.family].append(Contest(case.cues, rivals, case.answer))
+    return defaultdict(lambda: Odds([]), {family: Odds(each) for family, each in families.items()})
+
+
+def _cues(question: Mapping[str, Any], split: str, models: int) -> tuple[str, ...]:
+    """What a text-only model could go by. Each split has its own share of each answer."""
+    program, template = question["program"], question.get("template")
+    words = (
+        f"{step['function']} {word} {'late' if number >= len(program) - 3 else 'early'}"
+        for number, step in enumerate(program)
+        for word in step["value_inputs"]
+    )
+    fit = models.bit_count()
+    cues = ("", split, f"{template}", f"{template} {split}", f"{template} {fit.bit_length()}", f"{fit} fit")
+    return tuple(map(sys.intern, (*cues, f"models {models:x}", *dict.fromkeys(words))))
 
 
 class Choices:
-    """The options of one split's questions. They depend on that split alone, and are the same in each run."""
+    """Draws options with the chances that some `examples` show. They are the same in each run."""
 
     def __init__(
-        self,
-        questions: Iterable[tuple[Mapping[str, Any], Scene | None]],
-        reader: reply_rules.ReplyReader,
-        manifest: Manifest | None,
+        self, examples: Iterable[Example], reader: reply_rules.ReplyReader, manifest: Manifest | None
     ) -> None:
         self._reader, self._catalog = reader, _Catalog(manifest) if manifest else None
-        cases = [self._case(*pair) for pair in islice(questions, _SAMPLE_QUESTIONS)]
-        self._odds = _fit_odds([case for case in cases if len(case.in_scene) > 1])
-        self._answers: dict[Any, Counter[str]] = defaultdict(Counter)
+        cases = [self._case(*example) for example in examples]
+        self._answers: dict[Family, set[str]] = defaultdict(set)
         for case in cases:
-            if not self._from_scene(case):
-                self._answers[case.family][case.answer] += 1
-                self._answers[case.family, case.models][case.answer] += 1
+            self._answers[case.family].add(case.answer)
+        self._scene_odds = _by_family((case, case.in_scene) for case in cases if len(case.in_scene) > 1)
+        self._other_odds = _by_family(
+            (case, self._rivals(case)) for case in cases if self._needs_others(case)
+        )
 
     def options(self, question: Mapping[str, Any], scene: Scene | None) -> list[str]:
         """Two to four answers in a random order, one of them true; only the true one if it has no rival."""
         case = self._case(question, scene)
-        options = sorted(set(self._from_scene(case) or self._from_answers(case)))
+        options = sorted(set(self._from_scene(case) or self._from_others(case)))
         random.Random(f"order {case.seed}").shuffle(options)
         return options
 
     def _case(self, question: Mapping[str, Any], scene: Scene | None) -> _Case:
         answer, kind = question["answer"], self._reader.kind(question)
-        case = _Case(question["question_id"], answer, (question.get("type", ""), kind), 0, (), ())
+        case = _Case(question["question_id"], answer, (question.get("type", ""), kind))
         if kind == reply_rules.TRUTH:
-            return case._replace(possible=("yes", "no"))
+            return case._replace(possible=("no", "yes"))
         if not (self._catalog and scene):
             return case
+        models = self._catalog.fitting(question["program"])
+        case = case._replace(cues=_cues(question, scene["split"], models))
         if kind == reply_rules.VIEW:
             return case._replace(possible=tuple(view_words(len(scene["cameras"]))))
-        models = self._catalog.fitting(question["program"])
         if kind == reply_rules.NUMBER:
-            return case._replace(models=models)
+            return case
         attribute = question["program"][-1]["function"].removeprefix("query_")
         text = f" {' '.join(re.findall(r'[^ ?,;.]+', question['question'].lower()))} "
         # No question holds its own answer, so a word that it holds would fool nobody.
@@ -172,37 +177,35 @@ class Choices:
         possible = tuple(sorted({word for word in labels if f" {word} " not in text} | {answer}))
         present = self._catalog.labels(models & self._catalog.in_scene(scene), attribute)
         in_scene = tuple(word for word in possible if word in present or word == answer)
-        return case._replace(models=models, possible=possible, in_scene=in_scene)
+        return case._replace(possible=possible, in_scene=in_scene)
 
     def _from_scene(self, case: _Case) -> list[str]:
         """Empty if an answer is hit twice: that would favour it, whichever is true."""
         if len(case.in_scene) < 2:
             return []
-        weights = {word: self._odds.get((case.family, word), 1.0) for word in case.in_scene}
+        weights = self._scene_odds[case.family].of(case.cues, case.in_scene)
         options = _spread(weights, case.answer, _option_count(weights), random.Random(f"scene {case.seed}"))
         return options if len(set(options)) == len(options) else []
 
-    def _from_answers(self, case: _Case) -> list[str]:
-        of_type, of_words = (
-            self._answers[case.family],
-            self._answers.get((case.family, case.models), Counter()),
-        )
+    def _needs_others(self, case: _Case) -> bool:
+        return case.family[1] != reply_rules.TRUTH and not self._from_scene(case)
+
+    def _rivals(self, case: _Case) -> list[str]:
         words = set(case.possible)
         if len(words) < 2:
-            words = {*of_type, *_USUAL_ANSWERS.get(case.family[1], ())}
+            words = {*self._answers[case.family], *_USUAL_ANSWERS.get(case.family[1], ())}
         if not self._catalog:  # a user's own answers may spell one thing in several ways
             asked = {"answer": case.answer}
-            words = {
-                _spelled_like(case.answer, w) for w in words if self._reader.read(w, asked) != case.answer
-            }
-        words.add(case.answer)
-        if len(words) < 2:
-            return [case.answer]
-        prior = {word: of_type[word] + 0.5 for word in sorted(words)}
-        scale = _PRIOR_QUESTIONS / sum(prior.values())
-        weights = {word: of_words[word] + scale * weight for word, weight in prior.items()}
+            others = {self._reader.read(word, asked) or word: word for word in sorted(words)}
+            words = {_spelled_like(case.answer, word) for read, word in others.items() if read != case.answer}
+        return sorted({*words, case.answer})
+
+    def _from_others(self, case: _Case) -> list[str]:
+        if len(rivals := self._rivals(case)) <= 2:
+            return rivals
+        weights = self._other_odds[case.family].of(case.cues, rivals)
         count = _option_count(weights)
-        return _spread(_capped(weights, count), case.answer, count, random.Random(f"answers {case.seed}"))
+        return _spread(_capped(weights, count), case.answer, count, random.Random(f"others {case.seed}"))
 
 
 def _spelled_like(model: str, word: str) -> str:

@@ -19,10 +19,6 @@ SHARES_PREFIX = ("idefics3", "llava", "smolvlm")
 """The families whose text after the images needs only the images' keys and values. Others, such as those
 with positions in three dimensions, keep more state, and read the views again for each question."""
 
-# transformers renamed it in the course of version 5.
-_GENERATE_ARGUMENTS = inspect.signature(transformers.GenerationMixin.generate).parameters
-_CACHE_ARGUMENT = "cache" if "cache" in _GENERATE_ARGUMENTS else "past_key_values"
-
 
 def _load(name: str, device: str | None, sees: bool) -> tuple[Any, Any]:
     """The model and its processor. No code that comes with a model is run."""
@@ -86,7 +82,9 @@ class Generator:
 
     def _inputs(self, texts: list[str], images: list[Image.Image]) -> Any:
         first_token = self._tokenizer.bos_token
-        options = {"add_special_tokens": not (first_token and texts[0].startswith(first_token))}
+        options: dict[str, Any] = {
+            "add_special_tokens": not (first_token and texts[0].startswith(first_token))
+        }
         if images:
             options |= {"images": [images] * len(texts), **self._whole_if_small(images)}
         inputs = self._processor(text=texts, padding=True, return_tensors="pt", **options)
@@ -111,16 +109,19 @@ class Generator:
             return None
         for key in ("input_ids", "attention_mask"):
             inputs[key] = inputs[key][:, : -len(tails[0])]
-        with torch.no_grad():
-            cache = self._model(**inputs, use_cache=True, logits_to_keep=1).past_key_values
-        return _SharedPrefix(inputs["input_ids"], cache, tails, self._tokenizer)
+        return _SharedPrefix(self._model, inputs, tails, self._tokenizer)
 
 
 class _SharedPrefix:
-    """The tokens that some prompts begin with, what the model made of them, and the rest of each prompt."""
+    """The inputs that some prompts begin with, what the model made of them, and the rest of each prompt."""
 
-    def __init__(self, tokens: torch.Tensor, cache: Any, tails: list[list[int]], tokenizer: Any) -> None:
-        self._tokens, self._cache, self._tails, self._tokenizer = tokens, cache, tails, tokenizer
+    def __init__(self, model: Any, inputs: Any, tails: list[list[int]], tokenizer: Any) -> None:
+        self._tokens, self._tails, self._tokenizer = inputs["input_ids"], tails, tokenizer
+        renamed = "cache" in inspect.signature(model.forward).parameters  # in the course of transformers 5
+        self._cache_argument = "cache" if renamed else "past_key_values"
+        self._cache = transformers.DynamicCache()
+        with torch.no_grad():
+            model(**inputs, **{self._cache_argument: self._cache}, use_cache=True, logits_to_keep=1)
 
     def followed_by(self, batch: slice) -> dict[str, Any]:
         """Arguments for `generate`. Padding stands between prefix and tail, where the mask hides it."""
@@ -133,5 +134,5 @@ class _SharedPrefix:
         return {
             "input_ids": torch.cat([prefix, tails["input_ids"]], dim=1),
             "attention_mask": torch.cat([torch.ones_like(prefix), tails["attention_mask"]], dim=1),
-            _CACHE_ARGUMENT: cache,
+            self._cache_argument: cache,
         }

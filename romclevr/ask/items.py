@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,8 @@ from romclevr.ask.views import photo_views, scene_views
 from vqa_core.dataset import Dataset
 from vqa_core.errors import UserError
 from vqa_core.records import Scene
+
+_SAMPLE_QUESTIONS = 30_000  # of a split: enough to know the answers' chances, and a bound on memory
 
 Asked = Mapping[str, Any]
 """A dataset's question, or a user's own, which need have no more than its ids, text and answer."""
@@ -61,11 +64,13 @@ def dataset_items(dataset: Dataset, split: str, style: Style) -> Iterator[Item]:
     views_of = lru_cache(maxsize=1)(lambda scene_id: scene_views(dataset, load_scene(scene_id)))
     reader = AnswerReader(dataset.manifest["taxonomy"], ())
 
-    def with_scenes() -> Iterator[tuple[Asked, Scene]]:
-        return ((question, load_scene(question["scene_id"])) for question in dataset.questions(split))
+    def with_scenes(name: str) -> Iterator[tuple[Asked, Scene]]:
+        return ((question, load_scene(question["scene_id"])) for question in dataset.questions(name))
 
-    choices = None if style.form == "open" else Choices(with_scenes(), reader, dataset.manifest)
-    return _items(with_scenes(), lambda question: views_of(question["scene_id"]), reader, choices, style)
+    # What a model could learn from train must not help it elsewhere, and train learns nothing of the rest.
+    samples = (islice(with_scenes(name), _SAMPLE_QUESTIONS) for name in dict.fromkeys(["train", split]))
+    choices = None if style.form == "open" else Choices(chain(*samples), reader, dataset.manifest)
+    return _items(with_scenes(split), lambda question: views_of(question["scene_id"]), reader, choices, style)
 
 
 def photo_items(folder: Path, questions: list[dict[str, Any]], style: Style) -> Iterator[Item]:

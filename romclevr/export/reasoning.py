@@ -16,14 +16,14 @@ _SENTENCES = {
     "between": "Between {0} and {1}",
     "nearest": "Of {0}, the nearest to {1}",
     "farthest": "Of {0}, the farthest from {1}",
-    "filter_visible": "Of {0}, visible in view {word}",
-    "filter_hidden": "Of {0}, hidden in view {word}",
-    "filter": "Of {0}, {attribute} {word}",
+    "filter_visible": "Of {0}, those visible in view {word}",
+    "filter_hidden": "Of {0}, those hidden in view {word}",
+    "filter": "Of {0}, those with the {attribute} {word}",
     "same": "Same {attribute} as {0}",
-    "intersect": "In both {0} and {1}",
-    "union": "In {0} or {1}",
-    "count": "Number of {0}",
-    "exist": "Any in {0}",
+    "intersect": "Of {0}, those also among {1}",
+    "union": "Together, {0} and {1}",
+    "count": "The number of {0}",
+    "exist": "Any among {0}",
     "contains": "Is {1} among {0}",
     "query_hiding_view": "The view that hides {0}",
     "query_showing_view": "The view that shows {0}",
@@ -54,7 +54,7 @@ class Narrator:
                 is_set = isinstance(output, list)
                 found = (", ".join(map(self._name, output)) or "none") if is_set else answer_text(output)
                 lines.append(f"{len(lines) + 1}. {_sentence(step, mentions)}: {found}.")
-                mentions.append(f"those from step {len(lines)}" if is_set else found)
+                mentions.append(f"the objects in step {len(lines)}" if is_set else found)
         return lines
 
     def _name(self, index: int) -> str:

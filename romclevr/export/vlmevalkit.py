@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from baselines.reply_rules import NUMBER_WORDS
-from baselines.report.formats import _csv_text as csv_text
+from baselines.report.formats import csv_text
 from romclevr.ask.choices import MOST_OPTIONS
 from romclevr.ask.items import Item
 from romclevr.ask.prompt import LETTERS

@@ -39,7 +39,7 @@ def lopsided_questions(count):
             "type": "query_class",
             "program": [step("scene"), *narrowed, step("query_class", [len(narrowed)])],
         }
-        yield question, {"objects": [{"model": name} for name in present]}
+        yield question, {"split": "train", "objects": [{"model": name} for name in present]}
 
 
 def test_a_text_only_model_is_at_chance_even_on_lopsided_answers():

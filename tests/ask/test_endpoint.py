@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from PIL import Image
 
 from baselines import make_report, score
 from romclevr.ask import Endpoint, Style, ask
+from romclevr.ask.prompt import PROMPT_VERSION, View, instruction, preamble, question_text
 from vqa_core.errors import UserError
 
 KEY = "sk-not-a-real-key-0123456789"
@@ -63,6 +65,16 @@ def test_views_are_labelled_and_in_order(starter_dataset, server, tmp_path):
     assert not blind["images"]
     with pytest.raises(UserError, match="no view 5"):
         ask(starter_dataset.root, model, tmp_path / "five", style=Style(views=(4,)))
+
+
+def test_the_documented_prompt_is_the_one_of_this_version():
+    views = tuple(View(n + 1, f"view {n + 1}", Path(), 90 * n) for n in range(4))
+    question = question_text("How many bananas are left of the mug?", (), instruction("number", choice=False))
+    page = " ".join((Path(__file__).parents[2] / "docs" / "evaluate-a-vlm.md").read_text().split())
+    assert f"This is version {PROMPT_VERSION}." in page
+    assert f"{preamble(views, views[0])} View 1:" in page
+    assert " ".join(question.split()) in page
+    assert "as seen in view 1 (overhead)." in preamble([top := View(1, "overhead", Path())], top)
 
 
 def test_circular_scoring_credits_knowledge_and_no_favourite_letter(starter_dataset, server, truth, tmp_path):

@@ -21,9 +21,11 @@ from baselines.reply_rules import NUMBER_WORDS
 from romclevr.ask import Style
 from romclevr.ask.items import dataset_items
 from romclevr.export import export
+from romclevr.export.reasoning import _sentence
 from vqa_core.errors import UserError
 from vqa_core.files import read_jsonl
 from vqa_core.programs import run_program
+from vqa_core.programs.functions import functions_for
 from vqa_core.records import SPLITS
 
 
@@ -97,6 +99,17 @@ def test_chat_has_asks_prompt_and_reasoning_that_ends_in_the_answer(starter_data
         for step, output in zip(program, run_program(program, item.scene), strict=True):
             if step["function"] == "unique":
                 assert item.scene["objects"][output]["class"] in reply
+
+
+def test_every_function_can_be_told():
+    for function in functions_for(["color", "class", "material"]).values():
+        step = {"function": function.name, "inputs": range(len(function.inputs))}
+        words = ["left" if kind == "relation" else f"<{kind}>" for kind in function.values]
+        if function.name not in ("scene", "unique"):
+            sentence = _sentence(step | {"value_inputs": words}, ["<first>", "<second>"]).lower()
+            assert all(
+                part in sentence for part in [*words, *["<first>", "<second>"][: len(function.inputs)]]
+            )
 
 
 def test_the_lmms_eval_task_scores_circularly_without_romclevr(starter_dataset, tmp_path, monkeypatch):
