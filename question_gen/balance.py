@@ -17,17 +17,17 @@ from question_gen.cues import LEDGER_SIZE, Cues
 from question_gen.job import Job, stable_hash
 
 # Prices, in units of one cue's surplus of one question.
-_GUESS = 250.0  # times the chance of guessing a query's answer from the catalog
-_ANSWER = 1.5  # for an answer that is ahead of the others of its type
-_UNEVEN, _MOST_UNEVEN = 8.0, 60.0  # for an answer with e times its share...
+_GUESS = 350.0  # times the chance of guessing a query's answer from the catalog
+_ANSWER = 20.0  # for an answer that is ahead of the others of its type, divided by their number
+_UNEVEN, _MOST_UNEVEN = 10.0, 150.0  # for an answer with e times its share...
 _ENTROPY_SLACK = 0.018  # ...when its type's entropy is this far below 1. Further below, it stiffens.
-_TYPE = 1.0  # for each question that a type is ahead...
+_TYPE = 1.5  # for each question that a type is ahead...
 _FEW_SCENES = 100  # ...and more while the split has fewer scenes than this
-_TEMPLATE = 2.0  # for a template with e times its share
-_STARVED = 10.0  # off, for each question that a template lacks of its least share
-_SPATIAL, _MOST_SPATIAL = 0.1, 25.0  # for each spatial question too many
-_VIEWS, _MOST_VIEWS = 0.1, 30.0  # for each question that one view answers too often
-_SAME_SUBJECT, _SAME_TEMPLATE, _SAME_TYPE = 0.5, 0.5, 0.3  # for each such question that the scene has
+_TEMPLATE = 4.0  # for a template with e times its share
+_STARVED = 20.0  # off, for each question that a template lacks of its least share
+_SPATIAL, _MOST_SPATIAL = 0.15, 50.0  # for each spatial question too many
+_VIEWS, _MOST_VIEWS = 0.1, 40.0  # for each question that one view answers too often
+_SAME_SUBJECT, _SAME_TEMPLATE, _SAME_TYPE = 1.5, 1.0, 0.3  # for each such question that the scene has
 _JITTER = 0.5
 
 _LEAST_TEMPLATE_SHARE = 0.25  # of an even share
@@ -168,9 +168,11 @@ class Balance:
 def _answer_prices(counts: np.ndarray, offered: np.ndarray, chance: np.ndarray) -> np.ndarray:
     shares = chance[offered]
     unevenness = 1 + float(shares @ np.log(shares)) / math.log(max(len(shares), 2))
-    stiffness = min(_UNEVEN * (unevenness / _ENTROPY_SLACK) ** 2, _MOST_UNEVEN)
+    stiffness = min(_UNEVEN * (unevenness / _ENTROPY_SLACK) ** 4, _MOST_UNEVEN)
     usual = float(counts @ chance)
-    prices = _ANSWER * np.arcsinh((counts - usual) / 4) + stiffness * np.log((counts + 4) / (usual + 4))
+    prices = _ANSWER / len(shares) * np.arcsinh((counts - usual) / 4) + stiffness * np.log(
+        (counts + 4) / (usual + 4)
+    )
     third_most = sorted(counts[offered].tolist())[-3:][0] if len(shares) > 1 else 0
     lead = 1 + _LEAD_PER_RIVAL * min(len(shares) - 1, _MOST_RIVALS)
     prices[counts >= lead * third_most + _ANSWER_SLACK] = np.inf

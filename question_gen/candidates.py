@@ -20,6 +20,7 @@ _ATTEMPTS_PER_QUESTION = 130  # over all templates
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 128  # of one template in one scene
 _ENOUGH_YIELD = 0.2  # candidates for each attempt; a template with fewer is searched again, harder
 _MOST_EXTRA_EFFORT = 12
+_WITH_VIEW_NEED = 1.8  # a further aim needs more to choose from
 _WITHOUT_CATALOG = 0.5  # where attributes combine freely, few words are telling and less choice will do
 
 
@@ -52,7 +53,9 @@ class Proposer:
         effort = 1 if job.models else _WITHOUT_CATALOG
         attempts = int(effort * _ATTEMPTS_PER_QUESTION * job.quota / len(job.templates))
         self._attempts = min(max(attempts, _FEWEST_ATTEMPTS), _MOST_ATTEMPTS)
-        self._enough = effort * _ENOUGH_YIELD * self._attempts  # of one template in one scene
+        extra = _WITH_VIEW_NEED if job.needs_views else 1
+        self._enough = extra * effort * _ENOUGH_YIELD * self._attempts  # of one template in one scene
+        self._most_effort = extra * _MOST_EXTRA_EFFORT
         self._most_slots = max(len(template.slots) for template in job.templates)
         self._most_cues = max(len(cues.weights) for cues in self.cues)
 
@@ -67,7 +70,7 @@ class Proposer:
         ):
             found = self._fair(index, Search(template, facts, donors, rng).run(self._attempts), facts)
             # Few attempts meet the conditions of some templates, such as "the only object to the left".
-            effort = min(self._enough * len(scenes) / (len(found.scene) + 1), _MOST_EXTRA_EFFORT)
+            effort = min(self._enough * len(scenes) / (len(found.scene) + 1), self._most_effort)
             if effort > 1.5:
                 found = self._fair(
                     index, Search(template, facts, donors, rng).run(int(self._attempts * effort)), facts

@@ -15,7 +15,7 @@ from vqa_core.programs.functions import OBJECT
 LEDGER_SIZE = 1 << 22
 
 # How much an uneven answer counts, by the kind of cue.
-_TEMPLATE, _SUBJECT, _ANCHOR, _PAIR = 1.0, 1.0, 0.6, 0.6
+_TEMPLATE, _SUBJECT, _ANCHOR, _PAIR = 2.0, 4.0, 1.2, 2.0
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ UNUSED = -1
 _PHRASINGS = 24  # drawn in advance for each donor
 _REDRAWS = 3  # of a form that needs a word which the donor lacks
 _SCENES_TO_BORROW_FROM = 32
-_FAVOUR_HIDDEN = 0.6
+_FAVOUR_HIDDEN = 0.3
 
 
 class Donors:
