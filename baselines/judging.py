@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from baselines.predictions import Prediction, PredictionInfo, read_info, read_predictions
+from baselines.predictions import Prediction, PredictionInfo, folded, read_info, read_predictions
 from baselines.question_sets import QuestionSet, load_questions
 from vqa_core.errors import UserError
 
@@ -95,13 +95,9 @@ def _ids(question_set: QuestionSet) -> set[str]:
     return {question["question_id"] for question in question_set.questions}
 
 
-def _folded(answer: str) -> str:
-    return " ".join(answer.casefold().split())
-
-
 def _answer_reader(question_set: QuestionSet) -> Callable[[str, dict[str, Any]], str | None]:
     answers = {question["answer"] for question in question_set.questions}
-    plain = set(map(_folded, answers))
+    plain = set(map(folded, answers))
 
     @cache
     def free_text() -> Any:
@@ -112,7 +108,7 @@ def _answer_reader(question_set: QuestionSet) -> Callable[[str, dict[str, Any]],
         )
 
     def read(reply: str, question: dict[str, Any]) -> str | None:
-        return reply if _folded(reply) in plain else free_text().read(reply, question)
+        return reply if folded(reply) in plain else free_text().read(reply, question)
 
     return read
 
@@ -137,7 +133,7 @@ def _add(
     if None in answers:
         line = lines[answers.index(None)]
         judgement.unreadable.append(line.get("reply") or line["answer"] or "")
-    truth = _folded(question["answer"])
+    truth = folded(question["answer"])
     judgement.correct[question["question_id"]] = complete and all(
-        answer is not None and _folded(answer) == truth for answer in answers
+        answer is not None and folded(answer) == truth for answer in answers
     )

@@ -1,5 +1,6 @@
 """A prediction file, and the file beside it that says where the predictions came from."""
 
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
@@ -9,7 +10,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 from pydantic import Field
 
 from vqa_core.errors import UserError, suggest
-from vqa_core.files import read_json, read_jsonl, write_json
+from vqa_core.files import read_json, read_jsonl, refuse_newer, write_json
 from vqa_core.settings import Settings, plain_key
 
 FORMAT_VERSION = 1
@@ -70,14 +71,6 @@ def read_info(predictions: Path) -> PredictionInfo | None:
     return PredictionInfo.parse(values, str(path))
 
 
-def refuse_newer(path: Path, values: Any, known: int) -> None:
-    version = values.get("format_version") if isinstance(values, dict) else None
-    if isinstance(version, int) and version > known:
-        raise UserError(
-            f"{path} has format version {version}, and this release reads up to {known}. Upgrade romclevr."
-        )
-
-
 def as_text(value: Any) -> str:
     """An answer or an id that JSON holds as a number or a truth value, spelled as datasets spell it."""
     if isinstance(value, bool):
@@ -85,6 +78,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value).strip()
+
+
+def folded(text: str) -> str:
+    """The same for texts that differ only in case, spacing, Unicode form or a full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
 def read_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -96,7 +94,7 @@ def read_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         try:
             first = next(values, None)
         except UserError:
-            if path.suffix.lower() != ".json":
+            if path.read_text("utf-8-sig").split(maxsplit=1)[0] not in ("[", "{") and path.suffix != ".json":
                 raise
             first = read_json(path)  # one value spread over many lines
         if isinstance(first, dict) and isinstance(first.get("questions"), list):

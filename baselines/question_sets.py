@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from baselines.predictions import as_text, read_records
+from baselines.predictions import as_text, folded, read_records
 from vqa_core.dataset import MANIFEST_FILE, Dataset
 from vqa_core.errors import UserError
 from vqa_core.settings import plain_key
@@ -56,7 +56,7 @@ def load_questions(path: str | Path, split: str | None = None) -> QuestionSet:
 
 
 def default_id(scene_id: str, question: str) -> str:
-    return hashlib.sha256(f"{scene_id}\n{question}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{folded(scene_id)}\n{folded(question)}".encode()).hexdigest()[:16]
 
 
 def _questions_file(folder: Path) -> Path:

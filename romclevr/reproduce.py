@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from pydantic import Field, PositiveInt
 
 import baselines
-from baselines.predictions import refuse_newer
 from baselines.report.writing import Report, make_report
 from romclevr.config import Config, load_config
 from romclevr.dispatch import worker_count
@@ -20,7 +19,7 @@ from romclevr.pipeline import generate
 from romclevr.scene_task import Compute
 from romclevr.schedule import MOST_SCENES, split_sizes
 from vqa_core.errors import UserError, suggest
-from vqa_core.files import PARTIAL_SUFFIX, read_json, read_yaml, write_json
+from vqa_core.files import PARTIAL_SUFFIX, read_json, read_yaml, refuse_newer, write_json
 from vqa_core.progress import notice
 from vqa_core.settings import Settings, given
 

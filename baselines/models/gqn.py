@@ -41,7 +41,7 @@ _MID_GREY, _PIXEL_SPREAD = 0.45, 0.125  # pixels are standardised, or a short tr
 
 
 class _Pretraining(TrainingSettings):
-    epochs: int = Field(4, ge=0, le=100_000)
+    epochs: int = Field(3, ge=0, le=100_000)
     batch_size: int = Field(8, ge=2, le=65_536)
     """Scenes in a step."""
     learning_rate: float = Field(4e-3, gt=0)

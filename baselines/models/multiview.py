@@ -112,7 +112,7 @@ class VpEmbedFilm(FilmModel):
 
 class SrnFilm(FilmModel):
     settings_type = SrnSettings
-    configs: ClassVar = {"small": {}, "paper": {**_PAPER, "gqn": PAPER_GQN}}
+    configs: ClassVar = {"small": {"film": {"stem_layers": 2}}, "paper": {**_PAPER, "gqn": PAPER_GQN}}
 
 
 class VpSrnFilm(FilmModel):

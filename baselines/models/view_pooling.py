@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.nn import functional
 
 from baselines.data.backbones import BackboneSettings
 from baselines.data.views import as_maps
@@ -69,5 +70,7 @@ class ViewPooling(nn.Module):
                 )
             scale, shift = self.embedding(views)[:, :, None, None].chunk(2, dim=-1)
             maps = torch.addcmul(shift, maps, 1 + scale)
-        pooled = maps.max(dim=1).values if self.method == "max" else maps.mean(dim=1)
-        return pooled.permute(0, 3, 1, 2)
+        # Views and cells stand in for rows and columns: on a CPU, pooling is far quicker than a reduction.
+        pool = functional.max_pool2d if self.method == "max" else functional.avg_pool2d
+        pooled = pool(maps.flatten(2, 3).permute(0, 3, 1, 2), (maps.shape[1], 1))
+        return pooled.permute(0, 2, 3, 1).reshape(maps[:, 0].shape).permute(0, 3, 1, 2)

@@ -8,9 +8,8 @@ from typing import Any
 from accelerate import Accelerator
 from filelock import FileLock, Timeout
 
-from baselines.predictions import refuse_newer
 from vqa_core.errors import UserError
-from vqa_core.files import PARTIAL_SUFFIX, read_json, write_json
+from vqa_core.files import PARTIAL_SUFFIX, read_json, refuse_newer, write_json
 
 FORMAT_VERSION = 1
 RUN_FILE = "run.json"

@@ -30,16 +30,16 @@ _STEPS_BETWEEN_LOGS = 20
 
 
 class TrainingSettings(Settings):
-    epochs: int = Field(6, ge=0, le=100_000)
+    epochs: int = Field(4, ge=0, le=100_000)
     batch_size: int = Field(256, ge=2, le=65_536)
     """Questions in a step, over all processes."""
     questions_per_scene: int = Field(32, ge=1)
     """A scene brings up to this many of its questions to a batch, and they share the work on it."""
     optimizer: Literal["adam", "adamw", "muon"] = "muon"
-    learning_rate: float = Field(4e-3, gt=0)
+    learning_rate: float = Field(1e-2, gt=0)
     warmup_share: float = Field(0.03, ge=0, le=1)
     """The rate rises from 0 over this share of the steps."""
-    decay_share: float = Field(0.9, ge=0, le=1)
+    decay_share: float = Field(0.7, ge=0, le=1)
     """The rate falls to 0 over this share, at the end."""
     weight_decay: float = Field(0.05, ge=0)
     clip_norm: float | None = Field(None, gt=0)

@@ -42,6 +42,15 @@ def test_only_a_view_embedding_tells_the_views_apart(method, embedded):
     assert torch.allclose(pooling(features, views), pooling(features.flip(1), views), atol=1e-6) != embedded
 
 
+@pytest.mark.parametrize(("method", "reduce"), [("max", torch.amax), ("mean", torch.mean)])
+def test_pooling_reduces_each_cell_over_the_views(method, reduce):
+    pooling, features = (
+        ViewPooling(PoolingSettings(method=method, view_layers=[]), [3, 4, 5, 8]),
+        torch.rand(2, 3, 4, 5, 8),
+    )
+    torch.testing.assert_close(pooling(features, None), reduce(features, dim=1).permute(0, 3, 1, 2))
+
+
 def test_sharing_a_scene_gives_the_same_answers_as_repeating_it():
     shapes = {"features": [2, 16, 16, 8], "representations": [2, 16, 16, 32]}
     model = MODELS["vp-srn-film"](load_settings(MODELS["vp-srn-film"])[0], Sizes(9, 5, 1, shapes)).eval()

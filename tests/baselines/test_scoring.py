@@ -123,6 +123,16 @@ def test_a_spreadsheet_of_questions_reads_like_json_lines(tmp_path):
     assert load_questions(tmp_path / "photos").questions == load_questions(clean).questions
 
 
+def test_spelling_that_nobody_sees_changes_neither_id_nor_score(tmp_path):
+    asked = {"scene_id": "café", "question": "What is it?", "answer": "Café."}
+    (first,) = load_questions(write(tmp_path / "a.jsonl", [asked])).questions
+    retyped = write(tmp_path / "b.jsonl", [asked | {"scene_id": "cafe\u0301", "question": "What\xa0is it?"}])
+    (tmp_path / "p.jsonl").write_text(
+        json.dumps([{"question_id": first["question_id"], "answer": "cafe\u0301"}], indent=1)
+    )
+    assert score(retyped, tmp_path / "p.jsonl").accuracy == 100
+
+
 def test_intervals_follow_the_number_of_scenes_not_of_questions(tmp_path):
     questions = [{"question_id": str(i), "scene_id": str(i // 20)} for i in range(8_000)]
     groups = Groups(QuestionSet(tmp_path, questions), [q["question_id"] for q in questions])
