@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 # The kinds of answer. ATTRIBUTE is a value of one of the user's own, such as a material.
 TRUTH, NUMBER, VIEW, COLOR, NAME, ATTRIBUTE = "truth", "number", "view", "color", "name", "attribute"
+CAMERA = "camera"  # a view that goes by a name, not by its number
 
 
 def _words(text: str) -> list[str]:
@@ -179,7 +180,7 @@ class ReplyReader:
             if (phrase := _phrase(answer)) and phrase not in basic and not _number(phrase)
         }
         self._names = values | self._names
-        self._tables = {COLOR: self._colors, NAME: self._names, ATTRIBUTE: values}
+        self._tables = {COLOR: self._colors, NAME: self._names, ATTRIBUTE: values, CAMERA: values}
         self._longest = max(phrase.count(" ") for phrase in self._names) + 1
 
     @property
@@ -192,10 +193,12 @@ class ReplyReader:
         """What kind of answer the question takes."""
         truth = _phrase(str(question["answer"]))
         last_step = (question.get("program") or [{}])[-1].get("function", "")
+        if last_step.endswith("_view"):
+            return VIEW if _number(truth) else CAMERA
         if truth in _TRUTHS:
             return TRUTH
         if _number(truth) is not None:
-            return VIEW if last_step.endswith("_view") else NUMBER
+            return NUMBER
         about_color = re.search("colou?r", last_step or question.get("question", ""))
         if truth in self._colors and (about_color or truth not in self._names):
             return COLOR
@@ -212,10 +215,15 @@ class ReplyReader:
         """The one option that the reply chooses, by its letter, its text or both."""
         kind = self.kind(question)
         by_letter = dict(zip(ascii_uppercase, options, strict=False))
+        by_text = {_phrase(option): option for option in options}
         by_meaning = {self._read(option, "", kind): option for option in options}
         chosen: list[str | None] = []
         for conclusion in _conclusions(reply):
-            text = conclusion.upper() if len(_phrase(conclusion)) == 1 else conclusion
+            phrase = _phrase(conclusion)
+            if len(phrase) > 1 and phrase in by_text:
+                chosen.append(by_text[phrase])
+                continue
+            text = conclusion.upper() if len(phrase) == 1 else conclusion
             letters = [by_letter.get(letter) for letter in _LETTER.findall(text)]
             if not letters:
                 meaning = self._read(text, question["question"], kind)
@@ -262,8 +270,9 @@ class ReplyReader:
                 found.append(_Mention(table[" ".join(sentence.tokens[start:stop])], start, stop))
             start = max(stop, start + 1)
         nouns = {mention.start for mention in found}
-        if kind == ATTRIBUTE:  # "the mug is made of metal"
-            return [m for m in found if m.answer not in self._taxonomy or m.answer not in sentence.asked]
+        if kind != COLOR and any(mention.answer not in self._taxonomy for mention in found):
+            # Beside a word that is no class, one from the question is the subject: "the mug is metal".
+            found = [m for m in found if m.answer not in self._taxonomy or m.answer not in sentence.asked]
         return [m for m in found if kind == COLOR or not self._has_another_sense(sentence, m, nouns)]
 
     def _has_another_sense(self, sentence: _Sentence, mention: _Mention, nouns: set[int]) -> bool:

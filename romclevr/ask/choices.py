@@ -23,7 +23,7 @@ from baselines import reply_rules
 from baselines.reply_rules import NUMBER_WORDS
 from object_db.colors import COLORS
 from romclevr.ask.odds import Contest, Odds
-from vqa_core.programs.execute import view_words
+from vqa_core.programs.execute import view_names
 from vqa_core.programs.facts import clear_label, label, stated_words
 from vqa_core.records import Manifest, ModelEntry, Scene, Step
 
@@ -166,8 +166,8 @@ class Choices:
             return case
         models = self._catalog.fitting(question["program"])
         case = case._replace(cues=_cues(question, scene["split"], models))
-        if kind == reply_rules.VIEW:
-            return case._replace(possible=tuple(view_words(len(scene["cameras"]))))
+        if kind in (reply_rules.VIEW, reply_rules.CAMERA):
+            return case._replace(possible=tuple(view_names(scene["cameras"])))
         if kind == reply_rules.NUMBER:
             return case
         attribute = question["program"][-1]["function"].removeprefix("query_")

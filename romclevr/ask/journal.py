@@ -11,11 +11,11 @@ from typing import IO, Any
 import orjson
 from filelock import FileLock, Timeout
 
-from baselines.predictions import PredictionInfo, info_path, read_info, write_info
+from baselines.predictions import PredictionInfo, info_path, read_info, read_records, write_info
 from romclevr.ask.items import Item
 from romclevr.ask.views import image_bytes
 from vqa_core.errors import UserError
-from vqa_core.files import read_jsonl
+from vqa_core.files import atomic_file, read_jsonl
 
 _CURE = "Choose another --out."
 _FREE_TO_CHANGE = {"questions", "question_ids"}  # a dataset may move, and a limit may grow
@@ -34,7 +34,7 @@ class Journal:
             "request": self._requests[_key(item)],
         }
         with self._lock:
-            self._file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
+            self._file.write(_line(record))
             self._file.flush()
 
 
@@ -71,6 +71,19 @@ def open_journal(path: Path, info: PredictionInfo, items: Sequence[Item]) -> Ite
             yield Journal(
                 file, requests, new + [item for item in items if statuses.get(_key(item)) == "failed"]
             )
+        if "failed" in statuses.values():
+            _keep_last_lines(path)
+
+
+def _keep_last_lines(path: Path) -> None:
+    """One line for each request, without the failures that a later try made good."""
+    records = {(record["question_id"], record.get("rotation")): record for record in read_jsonl(path)}
+    with atomic_file(path) as file:
+        file.writelines(map(_line, records.values()))
+
+
+def _line(record: dict[str, Any]) -> bytes:
+    return orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE)
 
 
 def _earlier_statuses(
@@ -84,7 +97,7 @@ def _earlier_statuses(
             f"{path} was not written by `romclevr ask`, or has lost {info_path(path).name}. {_CURE}"
         )
     _drop_torn_line(path)
-    records = list(read_jsonl(path))
+    records = [record for _, record in read_records(path)]
     if all(record.get("status") == "failed" for record in records):
         path.write_bytes(b"")  # nothing was learnt, so the settings that failed may change
         return {}

@@ -15,6 +15,7 @@ _SHORT_ANSWERS = {
     reply_rules.TRUTH: "yes or no",
     reply_rules.NUMBER: "one number",
     reply_rules.VIEW: "the number of one view",
+    reply_rules.CAMERA: "the name of one view",
     reply_rules.COLOR: "one color",
 }
 

@@ -129,6 +129,7 @@ def test_failures_are_not_wrong_answers_and_only_they_are_asked_again(
     ask(starter_dataset.root, model, out, limit=10)
     ask(starter_dataset.root, model, out, limit=10)
     assert len(server.requests) - before == 5
+    assert len(lines(out)) == 10
     assert score(starter_dataset.root, out).accuracy == 90
 
 

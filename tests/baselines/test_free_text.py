@@ -6,7 +6,7 @@ import pytest
 from baselines.free_text import AnswerReader
 from object_db.colors import COLORS
 
-READER = AnswerReader(None, {"metal", "wood", "flux capacitor", "Rubik's cube"})
+READER = AnswerReader(None, {"metal", "wood", "flux capacitor", "Rubik's cube", "overhead", "cam_2"})
 
 
 def question(text, answer, last_step):
@@ -50,6 +50,8 @@ MATERIAL = question("What is the mug made of?", "metal", "query_material")
         (CLASS, "ball", ["a ball"]),
         (CLASS, "flux capacitor", ["The Flux Capacitor!"]),
         (VIEW, "2", ["View 2", "2", "In the second image.", "Of the 4 views, view two."]),
+        (VIEW | {"answer": "cam_2"}, "cam_2", ["Cam 2", "The mug is hidden in cam_2."]),
+        (VIEW | {"answer": "cam_2"}, "overhead", ["The overhead view."]),
         (MATERIAL, "metal", ["Metal.", "The mug is made of metal."]),
     ],
 )
@@ -94,6 +96,14 @@ def test_the_true_answer_decides_the_spelling_but_not_the_reading():
     assert READER.read("3", {"question": "How many?", "answer": "three"}) == "three"
     assert READER.read("a rubiks cube", {"question": "What?", "answer": "Rubik's cube"}) == "Rubik's cube"
     assert {READER.read("It is red.", COLOR | {"answer": color}) for color in COLORS} == {"red"}
+
+
+def test_a_users_own_answers_and_options_are_read():
+    asked = {"question": "Is the mug left or right of the bowl?", "answer": "left"}
+    reader = AnswerReader(None, {"left", "right"})
+    assert reader.read("The mug is on the left.", asked) == "left"
+    assert reader.read("Left or right.", asked) is None
+    assert reader.read_choice("Neither.", asked, ["left", "right", "neither"]) == "neither"
 
 
 def test_a_datasets_own_class_is_no_synonym_of_another():
