@@ -17,24 +17,24 @@ from question_gen.cues import LEDGER_SIZE, Cues
 from question_gen.job import Job, stable_hash
 
 # Prices, in units of one cue's surplus of one question.
-_GUESS = 350.0  # times the chance of guessing a query's answer from the catalog
+_LEAK = 400.0  # times what the catalog adds to the chance of guessing a query's answer
 _ANSWER = 20.0  # for an answer that is ahead of the others of its type, divided by their number
 _UNEVEN, _MOST_UNEVEN = 10.0, 150.0  # for an answer with e times its share...
 _ENTROPY_SLACK = 0.018  # ...when its type's entropy is this far below 1. Further below, it stiffens.
-_TYPE = 1.5  # for each question that a type is ahead...
-_FEW_SCENES = 100  # ...and more while the split has fewer scenes than this
-_TEMPLATE = 4.0  # for a template with e times its share
+_TYPE = 0.4  # for each question that a type is ahead...
+_FEW_SCENES = 300  # ...and more while the split has fewer scenes than this
+_TEMPLATE = 3.0  # for a template with e times its share
 _STARVED = 20.0  # off, for each question that a template lacks of its least share
 _SPATIAL, _MOST_SPATIAL = 0.15, 50.0  # for each spatial question too many
 _VIEWS, _MOST_VIEWS = 0.1, 40.0  # for each question that one view answers too often
-_SAME_SUBJECT, _SAME_TEMPLATE, _SAME_TYPE = 1.5, 1.0, 0.3  # for each such question that the scene has
+_SAME_SUBJECT, _SAME_TEMPLATE, _SAME_TYPE = 1.0, 0.5, 0.3  # for each such question that the scene has
 _JITTER = 0.5
 
 _LEAST_TEMPLATE_SHARE = 0.25  # of an even share
 # Past these leads, a scene goes short rather than be filled.
 # An answer may lead the third most common by a few questions, and by a share for each rival that it has.
 _ANSWER_SLACK, _LEAD_PER_RIVAL, _MOST_RIVALS = 3, 0.04, 10
-_TYPE_LEAD, _TYPE_SLACK = 1.02, 3  # a factor and a number of scenes' questions, over an even share
+_TYPE_LEAD, _TYPE_SLACK = 1.02, 4  # a factor and a number of scenes' questions, over an even share
 
 
 @dataclass
@@ -131,7 +131,7 @@ class Balance:
         by_template += self._spatial.prices(self._is_spatial)
         return (
             by_template[candidates.template]
-            + _GUESS * candidates.best_guess
+            + _LEAK * candidates.leak
             + self._one_view.prices(candidates.view_share)
             + self._any_one_view.prices(candidates.view_share > 0)
             + _JITTER * self._rng.random(len(candidates.template))

@@ -18,10 +18,9 @@ Scenes = Sequence[Mapping[str, Any]]
 
 _ATTEMPTS_PER_QUESTION = 130  # over all templates
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 128  # of one template in one scene
-_ENOUGH_YIELD = 0.2  # candidates for each attempt; a template with fewer is searched again, harder
-_MOST_EXTRA_EFFORT = 12
-_WITH_VIEW_NEED = 1.8  # a further aim needs more to choose from
-_WITHOUT_CATALOG = 0.5  # where attributes combine freely, few words are telling and less choice will do
+_ENOUGH_YIELD = 0.3  # candidates for each attempt; a template with fewer is searched again, harder
+_MOST_EXTRA_EFFORT, _MOST_EXTRA_EFFORT_IF_LEAKY = 24, 6
+_WITHOUT_CATALOG = 0.35  # where attributes combine freely, few words are telling and less choice will do
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class Candidates:
     subject: np.ndarray
     key: np.ndarray  # equal for the same program
     places: np.ndarray  # (rows, the most cues of any template): where the ledger keeps each cue
-    best_guess: np.ndarray  # the chance of guessing a query's answer from the catalog
+    leak: np.ndarray  # how much the catalog adds to the chance of guessing a query's answer
     view_share: np.ndarray  # the share of the views that suffice alone; 1 unless the settings ask for less
 
     def take(self, rows: np.ndarray | slice) -> "Candidates":
@@ -53,9 +52,7 @@ class Proposer:
         effort = 1 if job.models else _WITHOUT_CATALOG
         attempts = int(effort * _ATTEMPTS_PER_QUESTION * job.quota / len(job.templates))
         self._attempts = min(max(attempts, _FEWEST_ATTEMPTS), _MOST_ATTEMPTS)
-        extra = _WITH_VIEW_NEED if job.needs_views else 1
-        self._enough = extra * effort * _ENOUGH_YIELD * self._attempts  # of one template in one scene
-        self._most_effort = extra * _MOST_EXTRA_EFFORT
+        self._enough = effort * _ENOUGH_YIELD * self._attempts  # of one template in one scene
         self._most_slots = max(len(template.slots) for template in job.templates)
         self._most_cues = max(len(cues.weights) for cues in self.cues)
 
@@ -69,15 +66,20 @@ class Proposer:
             enumerate(job.templates), key=lambda pair: job.types.index(pair[1].type)
         ):
             found = self._fair(index, Search(template, facts, donors, rng).run(self._attempts), facts)
-            # Few attempts meet the conditions of some templates, such as "the only object to the left".
-            effort = min(self._enough * len(scenes) / (len(found.scene) + 1), self._most_effort)
-            if effort > 1.5:
+            if (effort := self._extra_effort(found, len(scenes))) > 1.5:
                 found = self._fair(
                     index, Search(template, facts, donors, rng).run(int(self._attempts * effort)), facts
                 )
             parts.append(vars(found).values())
         merged = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
         return merged.take(np.argsort(merged.scene, kind="stable"))
+
+    def _extra_effort(self, found: Candidates, scenes: int) -> float:
+        """Few attempts meet the terms of "the only object to the left", yet no query is harder to guess."""
+        tight = np.count_nonzero(found.leak == 0)
+        if tight or not len(found.leak):
+            return min(self._enough * scenes / (tight + 1), _MOST_EXTRA_EFFORT)
+        return min(self._enough * scenes / len(found.leak), _MOST_EXTRA_EFFORT_IF_LEAKY)
 
     def _fair(self, index: int, found: Fillings, facts: Facts) -> Candidates:
         """The distinct fillings that have an allowed answer and do not give it away."""
@@ -86,13 +88,13 @@ class Proposer:
         keys = program_keys(template, found.words)
         distinct = np.unique(keys + found.scene, return_index=True)[1]
         found, keys = found.take(distinct), keys[distinct]
-        guess = self._catalog.best_guess(template, found.words) if self._catalog else np.zeros(len(keys))
-        fair = (guess < 1) & ~giveaways.says_its_answer(job, template, found)
+        leak = self._catalog.leak(template, found.words) if self._catalog else np.zeros(len(keys))
+        fair = (leak < 1) & ~giveaways.says_its_answer(job, template, found)
         fair = np.flatnonzero(fair & ~giveaways.repeats_a_word(job, template, found))
-        return self._rows(index, found.take(fair), keys[fair], guess[fair], facts)
+        return self._rows(index, found.take(fair), keys[fair], leak[fair], facts)
 
     def _rows(
-        self, index: int, found: Fillings, keys: np.ndarray, guess: np.ndarray, facts: Facts
+        self, index: int, found: Fillings, keys: np.ndarray, leak: np.ndarray, facts: Facts
     ) -> Candidates:
         template, count = self._job.templates[index], len(found.scene)
         words = np.full((count, self._most_slots), UNUSED, np.int32)
@@ -109,6 +111,6 @@ class Proposer:
             subject=found.subject,
             key=keys,
             places=places,
-            best_guess=guess,
+            leak=leak,
             view_share=single_view_share(template, facts, found) if self._job.needs_views else np.ones(count),
         )

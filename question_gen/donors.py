@@ -27,7 +27,8 @@ class Donors:
         # In a large split, words stay within it: train never names a model that is held out of it.
         if len(facts.scenes) < _SCENES_TO_BORROW_FROM:
             things += models
-        self._facts, self._things, self._rng = facts, [*things, {}], rng
+        self._facts, self._rng = facts, rng
+        self._things: list[Labelled] = [*things, {}]
         self._starts = np.cumsum(facts.object_counts) - facts.object_counts
         self._words: dict[str, np.ndarray] = {}
         self._phrasings: dict[tuple[tuple[str, ...], ...], tuple[np.ndarray, np.ndarray]] = {}

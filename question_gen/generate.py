@@ -22,18 +22,16 @@ from vqa_core.dataset import Dataset, split_and_index
 from vqa_core.files import atomic_file
 from vqa_core.locks import dataset_lock
 from vqa_core.programs import Reading, answer_text, attributes_of, dataset_reading
-from vqa_core.programs.execute import view_words
+from vqa_core.programs.execute import view_names
 from vqa_core.programs.facts import RELATION, VIEW, vocabulary_of
 from vqa_core.progress import notice, progress
 from vqa_core.records import RELATIONS, SPLITS, ModelEntry, Question, Taxonomy
-
-_ANY_VIEWS = 64  # before there are scenes, a template may name any view
 
 
 def check_templates(settings: QuestionSettings, taxonomy: Taxonomy, models: list[ModelEntry]) -> list[str]:
     """Raise UserError for a broken template. Returns notices of what these models cannot support."""
     reading = Reading(hypernyms=frozenset(word for word, entry in taxonomy.items() if not entry["leaf"]))
-    return list(shortfalls.catalog_notices(_job(settings, 0, taxonomy, models, reading, _ANY_VIEWS)))
+    return list(shortfalls.catalog_notices(_job(settings, 0, taxonomy, models, reading, [])))
 
 
 def write_questions(dataset: Dataset, *, workers: int) -> None:
@@ -95,11 +93,11 @@ def _job(
     taxonomy: Taxonomy,
     models: Sequence[ModelEntry],
     reading: Reading,
-    views: int,
+    views: list[str],
 ) -> Job:
     vocabulary = vocabulary_of(models, attributes_of(models)) | {
         RELATION: list(RELATIONS),
-        VIEW: view_words(views),
+        VIEW: views,
     }
     templates = load_templates(settings.templates, vocabulary, taxonomy)
     return Job(templates, vocabulary, models, reading, settings, seed, SPLITS[0])
@@ -137,7 +135,7 @@ class _Run(ExitStack):
         super().__init__()
         manifest = dataset.manifest
         first_scene = next(dataset.scenes(), None)
-        views = len(first_scene["cameras"]) if first_scene else _ANY_VIEWS
+        views = view_names(first_scene["cameras"]) if first_scene else []
         self._job = _job(
             settings, seed, manifest["taxonomy"], manifest["models"], dataset_reading(dataset), views
         )

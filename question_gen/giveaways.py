@@ -101,8 +101,8 @@ class Catalog:
         can_top = np.less.outer(list(map(min, heights)), list(map(max, heights))).astype(np.float32)
         self._links |= {"taller": (can_top, can_top.T), "shorter": (can_top.T, can_top)}
 
-    def best_guess(self, template: Template, words: np.ndarray) -> np.ndarray:
-        """(rows,): the chance of guessing the answer from the catalog; 1 if the question is not fit to ask.
+    def leak(self, template: Template, words: np.ndarray) -> np.ndarray:
+        """(rows,): how much the catalog adds to the chance of a blind guess; 1 if the question is unfit.
 
         It is 0 for a fit count or yes-or-no question, whose chances only the scenes can tell.
         """
@@ -123,7 +123,8 @@ class Catalog:
             if template.nodes[step].function.name == "union":  # the narrower side is right half the time
                 for side in template.nodes[step].inputs:
                     options = np.minimum(options, 2 * self._open_answers(query, priors[side]))
-        return np.where(is_open, 1 / np.maximum(options, 1), 1.0)
+        blind = 1 / max(self._answers[query].any(axis=0).sum(), 1)
+        return np.where(is_open, 1 / np.maximum(options, 1) - blind, 1.0)
 
     def _open_answers(self, query: str, thing: _Prior) -> np.ndarray:
         return (thing.may.astype(np.float32) @ self._answers[query] > 0).sum(axis=1)

@@ -20,7 +20,7 @@ class QuestionSettings(Settings):
     """"words" evens out the answers given a question's words. "answers" only makes them uniform."""
     highest_count: int = Field(5, ge=1, le=31)
     """Counting questions have the answers 0 to this."""
-    spatial_share: float = Field(0.685, ge=0, le=1)
+    spatial_share: float = Field(0.69, ge=0, le=1)
     """Aim for at most this share of spatial questions, which are the easiest to balance."""
     one_view_sufficiency: float = Field(1.0, ge=0, le=1)
     """Aim for at most this share of (question, view) pairs in which the view alone gives the answer."""

@@ -38,7 +38,7 @@ def single_view_share(template: Template, facts: Facts, found: Fillings) -> np.n
 
 def _view_sets(shown: list[int]) -> list[tuple[ViewSet, int]]:
     """The sets in which every view adds an object, smallest first, each with what it shows."""
-    level = [((view,), objects) for view, objects in enumerate(shown)]
+    level: list[tuple[ViewSet, int]] = [((view,), objects) for view, objects in enumerate(shown)]
     found = list(level)
     while level:
         known = dict(level)

@@ -66,7 +66,11 @@ class ModelPool:
         groups: dict[str, dict[str, list[int]]] = {kind: defaultdict(list) for kind in _THEME_KINDS}
         doubters = defaultdict(list)
         for index, model in enumerate(self._models):
-            words = {"class": [model.class_name], "hypernym": model.hypernyms, "color": [model.color]}
+            words: dict[str, Sequence[str | None]] = {
+                "class": [model.class_name],
+                "hypernym": model.hypernyms,
+                "color": [model.color],
+            }
             for kind in words:
                 for word in filter(None, words[kind]):
                     groups[kind][word].append(index)

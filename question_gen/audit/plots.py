@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from question_gen.audit.measure import Report
 from vqa_core.errors import UserError
@@ -33,7 +33,12 @@ def write_plots(report: Report, folder: Path) -> list[Path]:
             raise UserError(
                 f"{path} exists, and the audit did not write it. Name another folder for the plots."
             )
-    style = {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False}
+    style: Any = {
+        "font.size": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "text.parse_math": False,
+    }
     for path, draw in zip(paths, drawings.values(), strict=True):
         with matplotlib.rc_context(style), atomic_file(path) as file:
             figure = Figure(layout="constrained")

@@ -32,8 +32,13 @@ def read_items(dataset: Dataset, split: str, most_scenes: int) -> tuple[list[Ite
         )
         items = [
             Item(
-                *(each[key] for key in ("scene_id", "question", "answer", "type", "spatial", "template")),  # type: ignore[literal-required]
-                sufficient_views=tuple(map(tuple, each["sufficient_views"])),
+                each["scene_id"],
+                each["question"],
+                each["answer"],
+                each["type"],
+                each["spatial"],
+                each["template"],
+                tuple(map(tuple, each["sufficient_views"])),
             )
             for each in islice(questions, most_questions)
         ]

@@ -146,7 +146,8 @@ class Builder:
         return self.named_slots[name]
 
     def fixed(self, word: str, kind: str) -> int:
-        if word not in self.vocabulary[kind]:
+        views_unknown = kind == VIEW and not self.vocabulary[kind]  # as they are before there are scenes
+        if word not in self.vocabulary[kind] and not views_unknown:
             raise TemplateError(f"the scenes have no {kind} '{word}'. {suggest(word, self.vocabulary[kind])}")
         self.slots.append(Slot(kind, word))
         return len(self.slots) - 1

@@ -5,7 +5,7 @@ from random import Random
 
 from question_gen.templates.model import Words
 from question_gen.templates.text import with_article
-from vqa_core.programs.facts import RELATION
+from vqa_core.programs.facts import RELATION, VIEW
 from vqa_core.records import ClassEntry, Taxonomy
 
 STYLES = ("", "the", "a", "any", "plural")
@@ -23,7 +23,7 @@ def _adjective(word: str, attribute: str, taxonomy: Taxonomy) -> str:
 
 @dataclass(frozen=True)
 class WordBlank:
-    """A relation, a view's number, or the value of one attribute."""
+    """A relation, a view, or the value of one attribute."""
 
     name: str
     slot: int
@@ -32,6 +32,8 @@ class WordBlank:
 
     def __call__(self, words: Words, _: Random) -> str:
         word = words[self.slot] or ""
+        if self.kind == VIEW:
+            return f"view {word}" if word.isdecimal() else f"the {word.removesuffix(' view')} view"
         return (
             _RELATIONS.get(word, word)
             if self.kind == RELATION

@@ -69,11 +69,11 @@ def parse_text(text: str, delimiters: str, make_blank: Callable[[str], Wording])
             options.append([])
         elif token == "]" and len(open_choices) > 1:
             open_choices.pop()
-            omitted = [[]] if len(options) == 1 else []  # type: list[list[Part]]
+            omitted: list[list[Part]] = [[]] if len(options) == 1 else []
             open_choices[-1][-1].append(_Choice(tuple(map(tuple, options + omitted))))
         elif re.fullmatch(blank, token):
             options[-1].append(make_blank(token[1:-1]))
-        elif stray := set(token) & {*"[]|", *delimiters}:
+        elif stray := set(token) & set("[]|" + delimiters):
             raise TemplateError(f"the text '{text}' has a stray '{min(stray)}'")
         else:
             options[-1].append(token)

@@ -10,7 +10,9 @@ from question_gen.generate import check_templates, regenerate
 from question_gen.settings import QuestionSettings
 from question_gen.templates import load_templates
 from question_gen.templates.text import parse_text, with_article
+from question_gen.verify import question_problems
 from vqa_core.errors import UserError
+from vqa_core.files import write_json
 from vqa_core.programs.facts import vocabulary_of
 
 DEFAULT_FUNCTIONS = {
@@ -151,3 +153,16 @@ def test_choices_and_optional_words():
 def test_articles_agree_with_inflect():
     words = "orange-colored utensil umbrella hourglass hammer eraser unopened unicorn yellow euro urn"
     assert [with_article(word) for word in words.split()] == list(map(inflect.engine().a, words.split()))
+
+
+def test_questions_use_the_cameras_names(made_up, tmp_path):
+    dataset = made_up.dataset(tmp_path, (3, 0, 0), views=2)
+    for scene in dataset.scenes():
+        scene["cameras"][0]["name"], scene["cameras"][1]["name"] = "wrist", "top view"
+        write_json(dataset.scene_dir(scene["scene_id"]) / "scene.json", scene)
+    regenerate(dataset, {"templates": "extended"}, seed=0, workers=1)
+    questions = list(dataset.questions())
+    assert {each["answer"] for each in questions if each["type"] == "query_view"} == {"wrist", "top view"}
+    named = re.findall(r"the \w+ view(?: view)?|view \d", " ".join(each["question"] for each in questions))
+    assert set(named) == {"the wrist view", "the top view"}
+    assert list(question_problems(dataset)) == []

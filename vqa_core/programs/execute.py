@@ -1,5 +1,6 @@
 """Running whole programs, in CLEVR's form, on one scene."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,7 +13,7 @@ from vqa_core.programs.facts import RELATION, VIEW, Facts, Labelled, Reading, Vo
 from vqa_core.programs.functions import BOOL, INTEGER, OBJECT, SET, Function, Rows, functions_for
 
 Output = list[int] | int | bool | str
-"""A set is a sorted list of object indices, an object is its index, and a view is its number from 1."""
+"""A set is a sorted list of object indices, an object is its index, and a view is its name."""
 Program = Sequence[Mapping[str, Any]]
 
 _NOT_ATTRIBUTES = {"model", "sha256", "credit", RELATION, VIEW, SET, OBJECT, INTEGER, BOOL}
@@ -30,6 +31,11 @@ def attributes_of(things: Iterable[Labelled]) -> tuple[str, ...]:
         names |= {key for key, value in thing.items() if isinstance(value, str | None)}
         names |= thing.get("attributes", {}).keys()
     return tuple(sorted(names - _NOT_ATTRIBUTES))
+
+
+def view_names(cameras: Iterable[Mapping[str, Any]]) -> list[str]:
+    """What programs and answers call each view: "3" for the camera "view 3", and otherwise its own name."""
+    return [re.sub(r"^view (?=\d+$)", "", camera["name"]) for camera in cameras]
 
 
 def view_words(views: int) -> list[str]:
@@ -55,7 +61,7 @@ def answer_text(output: Output) -> str:
 class Executor:
     """Runs any number of programs on one scene, ours or CLEVR's.
 
-    Views in `value_inputs` are numbered from 1, as in the question's text. Under a reading with `doubt`,
+    Views in `value_inputs` are named as in the question's text. Under a reading with `doubt`,
     a program fails unless every reasonable reading of the labels gives the same referents and answer.
     """
 
@@ -68,7 +74,7 @@ class Executor:
         self._functions = _functions_for(attributes, geometric="cameras" in scene)
         vocabulary = vocabulary_of(scene["objects"], attributes)
         vocabulary[RELATION] = list(scene.get("relationships", {}))
-        vocabulary[VIEW] = view_words(len(scene.get("cameras", [])))
+        vocabulary[VIEW] = view_names(scene.get("cameras", []))
         self._use(vocabulary)
 
     def _use(self, vocabulary: Vocabulary) -> None:

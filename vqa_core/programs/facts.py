@@ -5,7 +5,7 @@ Shapes name S scenes, N objects (the most in any scene), V views and W words.
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -164,13 +164,16 @@ def same_sets(facts: Facts, attribute: str) -> np.ndarray:
         return facts.sets(same, same, others)
     possible = facts.table(_flags_by_scene, attribute)[2]
     if attribute == "class":
-        possible = _kin(facts.vocabulary["class"], facts.reading.hypernyms).astype(np.float32) @ possible > 0
+        possible = (
+            _kin(tuple(facts.vocabulary["class"]), facts.reading.hypernyms).astype(np.float32) @ possible > 0
+        )
     might_share = np.take_along_axis(possible, np.maximum(own, 0)[:, :, None], axis=1)
     might_share = might_share & known
     return facts.sets(same, same, (might_share | might_share.swapaxes(1, 2) | ~known) & others)
 
 
-def _kin(words: list[str], hypernyms: frozenset[str]) -> np.ndarray:
+@lru_cache(maxsize=16)
+def _kin(words: tuple[str, ...], hypernyms: frozenset[str]) -> np.ndarray:
     """(W, W) booleans: leaves that end in one noun. To some, a golf ball and a baseball are of one kind."""
     nouns = np.array([word.split()[-1] for word in words])
     leaves = np.array([word not in hypernyms for word in words])
