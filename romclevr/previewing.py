@@ -25,6 +25,7 @@ from vqa_core.records import Camera
 
 _SCENES = 3
 _MARK = "romclevr preview"
+_WIDEST_PIXELS = 512  # the picture shows no more
 _WIDTH_INCHES = 14
 _PLAN_INCHES = 4.2
 
@@ -39,6 +40,8 @@ def preview(out: str | Path, *, config: Config | None = None, compute: Compute |
     """Write the picture to `out`, as PNG. Its scenes are the first three of a real run."""
     path, config = Path(out), config or load_config()
     _refuse_to_replace(path)
+    small = config.render.model_copy(update={"resolution": min(config.render.resolution, _WIDEST_PIXELS)})
+    config = config.model_copy(update={"render": small})
     stage = fit_stage(open_objects(config.objects), config.scene, config.visibility)
     cameras = grid_cameras(config.scene, stage.floor, stage.height, config.visibility.grid_pixels)
     points = floor_points(stage.floor)

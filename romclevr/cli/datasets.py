@@ -94,7 +94,6 @@ def preview(
     objects: Objects = None,
     preset: Preset = None,
     config_file: ConfigFile = None,
-    resolution: Resolution = None,
     quality: Quality = None,
     seed: Seed = None,
     rig: RigFile = None,
@@ -105,7 +104,7 @@ def preview(
     """Before a long run: three scenes, a plan, and what each camera covers."""
     import romclevr
 
-    settings = _config(config_file, preset, objects, seed, rig, resolution, quality)
+    settings = _config(config_file, preset, objects, seed, rig, None, quality)
     result = romclevr.preview(out, config=settings, compute=romclevr.Compute(workers, device, blender))
     for name, share in result.coverage.items():
         print(f"{name}: covers {share:.0%} of the workspace")
