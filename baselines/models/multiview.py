@@ -47,7 +47,7 @@ class FilmModel(Baseline):
         if isinstance(settings, VpSettings):
             branches["features"] = ViewPooling(settings.pooling, sizes.inputs["features"])
         if isinstance(settings, SrnSettings):
-            branches["representations"] = SummedViews(settings.gqn.channels)
+            branches["representations"] = SummedViews(sizes.inputs["representations"])
         self.branches = nn.ModuleDict(branches)
         self.question = QuestionEncoder(settings.text, sizes.words)
         channels = sum(branch.channels for branch in branches.values())

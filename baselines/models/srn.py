@@ -107,13 +107,21 @@ def packed_representations(settings: GqnSettings, scenes: SceneSplit, context: C
 
 
 class SummedViews(nn.Module):
-    """The scene's representation, with each channel standardised."""
+    """The scene's representation less the mean train scene's, with each channel at unit variance.
 
-    def __init__(self, channels: int) -> None:
+    Most of the raw map is the same in every scene: the ground, the viewpoints and the image's border.
+    """
+
+    def __init__(self, shape: list[int]) -> None:
+        """`shape` is (views, h, w, channels)."""
         super().__init__()
-        self.channels = channels
-        # The input is frozen and varies little. A moving average would keep its start of 1 for too long.
-        self.norm = nn.BatchNorm2d(channels, affine=False, momentum=None)
+        self.channels, self.batches = shape[-1], nn.Buffer(torch.zeros(()))
+        self.mean, self.variance = nn.Buffer(torch.zeros(shape[1:])), nn.Buffer(torch.ones(self.channels))
 
     def forward(self, packed: Tensor, views: Tensor) -> Tensor:
-        return self.norm(packed.float().sum(dim=1).permute(0, 3, 1, 2))
+        summed = packed.float().sum(dim=1)
+        if self.training:  # the input is frozen, so every batch so far counts alike
+            share = 1 / self.batches.add_(1)
+            self.mean.lerp_(summed.mean(dim=0), share)
+            self.variance.lerp_((summed - self.mean).square().mean(dim=(0, 1, 2)), share)
+        return ((summed - self.mean) * (self.variance + 1e-6).rsqrt()).permute(0, 3, 1, 2)

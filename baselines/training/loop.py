@@ -36,7 +36,7 @@ class TrainingSettings(Settings):
     questions_per_scene: int = Field(32, ge=1)
     """A scene brings up to this many of its questions to a batch, and they share the work on it."""
     optimizer: Literal["adam", "adamw", "muon"] = "muon"
-    learning_rate: float = Field(1e-2, gt=0)
+    learning_rate: float = Field(8e-3, gt=0)
     warmup_share: float = Field(0.03, ge=0, le=1)
     """The rate rises from 0 over this share of the steps."""
     decay_share: float = Field(0.7, ge=0, le=1)

@@ -66,7 +66,7 @@ def write_squares(root, counts):
 @pytest.fixture(scope="session")
 def squares(tmp_path_factory):
     """A third of its questions need no images. The rest have four equally common answers."""
-    return write_squares(tmp_path_factory.mktemp("squares") / "squares", {"train": 32, "val": 8, "test": 24})
+    return write_squares(tmp_path_factory.mktemp("squares") / "squares", {"train": 64, "val": 24, "test": 24})
 
 
 @pytest.fixture

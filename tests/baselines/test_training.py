@@ -23,18 +23,18 @@ from vqa_core.errors import UserError
 
 DOCS = Path(__file__).parents[2] / "docs" / "baselines.md"
 QUICK = [
-    "training.epochs=10",
+    "training.epochs=12",
     "training.batch_size=24",
     "training.questions_per_scene=3",
-    "training.learning_rate=0.01",
+    "training.learning_rate=0.005",
 ]
 TEXT = ["text.hidden=16"]
-FILM = [*QUICK, *TEXT, "film.channels=16", "film.classifier_channels=16", "film.hidden=32", "film.grid=4"]
+FILM = [*QUICK, *TEXT, "film.channels=16", "film.classifier_channels=16", "film.hidden=32", "film.grid=1"]
 RESNET = [
     f"pooling.backbone.{change}" for change in ("weights=random", "layers=[1]", "input_size=32", "grid=4")
 ]
 PIXELS = ["pooling.backbone=null", "pooling.pixel_channels=8", "pooling.view_layers=[]"]
-GQN = ["gqn.channels=16", "gqn.training.epochs=2", "gqn.steps=2", "gqn.hidden=4"]
+GQN = ["gqn.training.learning_rate=0.0001", "gqn.training.epochs=1", "gqn.steps=2", "gqn.hidden=4"]
 SIGHTED = [
     ("vp-film", FILM + RESNET),
     ("vp-film", [*FILM, *PIXELS, "pooling.method=mean"]),
