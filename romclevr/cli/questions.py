@@ -57,10 +57,14 @@ def qgen(
         )
     else:
         from question_gen.generate import regenerate
+        from romclevr.gallery.viewing import page_path, refreshed_gallery
         from vqa_core.dataset import Dataset
 
         overrides = given(templates=templates, per_scene=per_scene, train_per_scene=train_per_scene)
-        total = regenerate(Dataset(source), overrides, seed=seed, workers=workers, out=out)
+        dataset = Dataset(source)
+        total = regenerate(dataset, overrides, seed=seed, workers=workers, out=out)
+        if out is None and page_path(dataset).exists():
+            refreshed_gallery(source)
     print(f"{total:,} questions in {out or source / 'questions'}")
 
 

@@ -38,10 +38,6 @@ def view_names(cameras: Iterable[Mapping[str, Any]]) -> list[str]:
     return [re.sub(r"^view (?=\d+$)", "", camera["name"]) for camera in cameras]
 
 
-def view_words(views: int) -> list[str]:
-    return [str(view + 1) for view in range(views)]
-
-
 def decode(value: int, kind: str, vocabulary: Vocabulary) -> Output:
     """A function's output of type `kind`, as plain data."""
     if kind == SET:

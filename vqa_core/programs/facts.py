@@ -177,7 +177,7 @@ def _kin(words: tuple[str, ...], hypernyms: frozenset[str]) -> np.ndarray:
     """(W, W) booleans: leaves that end in one noun. To some, a golf ball and a baseball are of one kind."""
     nouns = np.array([word.split()[-1] for word in words])
     leaves = np.array([word not in hypernyms for word in words])
-    ends_alike = np.char.endswith(nouns[:, None], nouns[None]) & leaves[:, None] & leaves[None]
+    ends_alike = np.char.endswith(nouns[:, None], nouns[None]) & leaves[:, None]
     # "ball" joins "baseball" to "softball" too.
     return ends_alike.astype(np.float32) @ ends_alike.T.astype(np.float32) > 0
 

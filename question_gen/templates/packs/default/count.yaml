@@ -58,18 +58,18 @@ templates:
     describe: {X: [class, hypernym]}
     text:
       - Not counting {the U} itself, how many {plural X} have its color?
-      - With how many {plural X} does {the U} share its color?
+      - How many {plural X}, apart from {the U} itself, have the same color as it?
   - name: count_same_class
     program: count(same_class(the(K)))
     text:
-      - How many other objects are of exactly the same kind as {the K}?
-      - Not counting {the K} itself, how many objects are of exactly its type?
+      - How many other objects are of the same kind as {the K}?
+      - Not counting {the K} itself, how many objects are of its type?
   - name: count_class_or_same_color
     program: count(union(all(X), same_color(the(U))))
     describe: {X: [class, hypernym]}
     text:
-      - How many objects are {plural X}, or share their color with {the U}, or both?
-      - Counting each object once, how many are {plural X} or share their color with {the U}?
+      - How many objects are {plural X}, or are other objects of the same color as {the U}, or both?
+      - Counting each object once, how many are {plural X} or are other objects of the same color as {the U}?
 
   - name: count_related
     program: count(relate(the(A), R))
@@ -125,8 +125,8 @@ templates:
     program: count(all(X, relate(the(M, same_class(the(K))), R)))
     describe: {M: [object]}
     text:
-      - Find the other {M} of exactly the same kind as {the K}. How many {plural X} are {R} the one you found?
-      - One other {M} is of exactly the same type as {the K}. How many {plural X} are {R} that one?
+      - Find the other {M} of the same kind as {the K}. How many {plural X} are {R} the one you found?
+      - One other {M} is of the same type as {the K}. How many {plural X} are {R} that one?
   - name: count_same_color_as_related
     program: count(same_color(the(M, relate(the(A), R))))
     describe: {M: [object, class, hypernym]}
@@ -137,10 +137,10 @@ templates:
     program: count(same_class(the(M, relate(the(A), R))))
     describe: {M: [object, color, hypernym]}
     text:
-      - Find {the M} {R} {the A}. How many other objects are of exactly the same kind as the one you found?
-      - There is one {M} {R} {the A}. How many other objects are of exactly the same type as that one?
+      - Find {the M} {R} {the A}. How many other objects are of the same kind as the one you found?
+      - There is one {M} {R} {the A}. How many other objects are of the same type as that one?
   - name: count_related_and_same_color
     program: count(intersect(relate(the(A), R), same_color(the(U))))
     text:
-      - How many objects {R} {the A} share their color with {the U}?
-      - How many objects are {R} {the A} and also share their color with {the U}?
+      - Not counting {the U} itself, how many objects of its color are {R} {the A}?
+      - Apart from {the U} itself, how many objects of that color are {R} {the A}?

@@ -57,37 +57,37 @@ templates:
     program: exist(all(X, same_color(the(U))))
     describe: {X: [class, hypernym]}
     text:
-      - Does {the U} share its color with {any X}?
-      - Is there {any X} that shares its color with {the U}?
+      - Not counting {the U} itself, is there {any X} of the same color?
+      - Is there {any X}, other than {the U}, that has the same color?
   - name: exist_same_class
     program: exist(same_class(the(K)))
     text:
-      - Is there another object of exactly the same kind as {the K}?
-      - Is any other object of exactly the same type as {the K}?
+      - Is there another object of the same kind as {the K}?
+      - Is any other object of the same type as {the K}?
   - name: exist_color_same_class
     program: exist(all(X, same_class(the(K))))
     describe: {X: [color]}
     text:
-      - Is there {a X} of exactly the same kind as {the K}?
-      - Is any {X} of exactly the same type as {the K}?
+      - Is there {a X} of the same kind as {the K}?
+      - Is any {X} of the same type as {the K}?
   - name: exist_same_color_of_same_class
     program: exist(all(X, same_color(the(M, same_class(the(K))))))
     describe: {X: [object, object, class, hypernym], M: [object]}
     text:
-      - Find the other {M} of exactly the same kind as {the K}. Does the one you found share its color with {any X}?
-      - One other {M} is of exactly the same type as {the K}. Does that one share its color with {any X}?
+      - Find the other {M} of the same kind as {the K}. Not counting the one you found, is there {any X} of its color?
+      - One other {M} is of the same type as {the K}. Apart from that one, is there {any X} of its color?
   - name: exist_same_class_of_same_color
     program: exist(same_class(the(M, same_color(the(U)))))
     describe: {M: [object, hypernym]}
     text:
-      - Find {the M} that shares its color with {the U}. Is there another object of exactly the same kind as the one you found?
-      - One {M} shares its color with {the U}. Is any other object of exactly the same type as that one?
+      - Find {the M} that shares its color with {the U}. Is there another object of the same kind as the one you found?
+      - One {M} shares its color with {the U}. Is any other object of the same type as that one?
   - name: exist_class_or_same_color
     program: exist(union(all(X), same_color(the(U))))
     describe: {X: [class, hypernym]}
     text:
-      - Is there an object that is {a X} or that shares its color with {the U}?
-      - Is at least one object {a X}, or else a match in color for {the U}?
+      - Is there at least one {X}, or at least one other object of the same color as {the U}?
+      - Does the scene have {any X}, another object of the same color as {the U}, or both?
 
   - name: exist_related
     program: exist(relate(the(A), R))
@@ -141,16 +141,16 @@ templates:
     program: exist(all(X, same_color(the(M, relate(the(A), R)))))
     describe: {X: [object, class, hypernym], M: [object, class, hypernym]}
     text:
-      - Does {the M} {R} {the A} share its color with {any X}?
-      - Find {the M} {R} {the A}. Is there {any X} that shares its color with the one you found?
+      - There is one {M} {R} {the A}. Apart from that one, is there {any X} of its color?
+      - Find {the M} {R} {the A}. Not counting the one you found, is there {any X} of its color?
   - name: exist_same_class_as_related
     program: exist(same_class(the(M, relate(the(A), R))))
     describe: {M: [object, color, hypernym]}
     text:
-      - Find {the M} {R} {the A}. Is there another object of exactly the same kind as the one you found?
-      - There is one {M} {R} {the A}. Is any other object of exactly the same type as that one?
+      - Find {the M} {R} {the A}. Is there another object of the same kind as the one you found?
+      - There is one {M} {R} {the A}. Is any other object of the same type as that one?
   - name: exist_related_and_same_color
     program: exist(intersect(relate(the(A), R), same_color(the(U))))
     text:
-      - Does any object {R} {the A} share its color with {the U}?
-      - Is there an object that is {R} {the A} and shares its color with {the U}?
+      - Not counting {the U} itself, is there an object of its color {R} {the A}?
+      - Apart from {the U} itself, is any object of that color {R} {the A}?

@@ -19,7 +19,7 @@ templates:
     describe: {X: [color]}
     text: &plain
       - What is {the X} [called]?
-      - What [exactly] is {the X} in the scene?
+      - What is {the X} in the scene?
       - There is one {X} in the scene. What is it [called]?
   - name: class_of_hypernym
     program: query_class(the(X))
@@ -111,8 +111,8 @@ templates:
     program: query_class(the(X, relate(the(M, same_class(the(K))), R)))
     describe: {M: [object]}
     text:
-      - Find the other {M} of exactly the same kind as {the K}. What is {the X} {R} the one you found?
-      - One other {M} is of exactly the same type as {the K}. What is {the X} {R} that one?
+      - Find the other {M} of the same kind as {the K}. What is {the X} {R} the one you found?
+      - One other {M} is of the same type as {the K}. What is {the X} {R} that one?
   - name: class_of_same_color_as_related
     program: query_class(the(X, same_color(the(M, relate(the(A), R)))))
     describe: {X: [object, object, hypernym], M: [object, class, hypernym]}

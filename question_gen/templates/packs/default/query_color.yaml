@@ -30,8 +30,8 @@ templates:
   - name: color_of_same_class
     program: query_color(unique(same_class(the(K))))
     text:
-      - What color is the other object of exactly the same kind as {the K}?
-      - One other object is of exactly the same type as {the K}. What color is that one?
+      - What color is the other object of the same kind as {the K}?
+      - One other object is of the same type as {the K}. What color is that one?
 
   - name: color_of_related
     program: query_color(unique(relate(the(A), R)))
@@ -93,11 +93,11 @@ templates:
     program: query_color(the(X, relate(the(M, same_class(the(K))), R)))
     describe: {M: [object]}
     text:
-      - Find the other {M} of exactly the same kind as {the K}. What color is {the X} {R} the one you found?
-      - One other {M} is of exactly the same type as {the K}. What is the color of {the X} {R} that one?
+      - Find the other {M} of the same kind as {the K}. What color is {the X} {R} the one you found?
+      - One other {M} is of the same type as {the K}. What is the color of {the X} {R} that one?
   - name: color_of_same_class_as_related
     program: query_color(unique(same_class(the(M, relate(the(A), R)))))
     describe: {M: [object, color, hypernym]}
     text:
-      - Find {the M} {R} {the A}. What color is the other object of exactly the same kind as the one you found?
-      - Find {the M} {R} {the A}, then the other object of exactly that type. What color is the last one you found?
+      - Find {the M} {R} {the A}. What color is the other object of the same kind as the one you found?
+      - Find {the M} {R} {the A}, then the other object of that type. What color is the last one you found?
