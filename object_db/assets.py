@@ -76,7 +76,14 @@ class Assets:
         wanted = PurePosixPath(unquote(reference).casefold())
         matches = [file for file in self._files if file.name.casefold() == wanted.name]
         if not matches and wanted.suffix in IMAGE_SUFFIXES:
-            matches = [f for f in self._files if f.stem.casefold() == wanted.stem and _is_image(f)]
+            # A converted texture, then; but an image of that name elsewhere may be a thumbnail.
+            matches = [
+                file
+                for file in self._files
+                if file.stem.casefold() == wanted.stem
+                and _is_image(file)
+                and (file.parent in (stated.parent, beside.parent) or "textur" in file.parent.name.casefold())
+            ]
         if not matches:
             return None
         closeness = {file: (_shared_ending(file, wanted), file.parent == beside.parent) for file in matches}

@@ -36,6 +36,7 @@ class Origin(TypedDict):
 
     path: str  # the object's folder and name; inside an archive, as if the archive were a folder
     archive: str | None
+    source: str  # SHA-256 of its best mesh file, by which it is known after a move
     stamp: str  # changes when the source's files do
     metres_per_unit: float | None  # from --unit
     up: str | None  # from --up

@@ -66,11 +66,10 @@ def files_under(root: Path) -> list[Path]:
     return sorted(file for file in files if file.is_file())
 
 
-def find_objects(path: Path, confined: bool = False) -> list[Candidate]:
-    """The objects in a folder, or the one in a mesh file. `confined` forbids any look above the folder."""
-    root = path if path.is_dir() else path.parent
+def find_objects(root: Path, confined: bool = False, only: list[Path] | None = None) -> list[Candidate]:
+    """The objects in a folder, or in `only` some of its meshes. `confined` forbids any look above it."""
     files = files_under(root)
-    meshes = [file for file in files if is_mesh(file)] if path.is_dir() else [path]
+    meshes = only or [file for file in files if is_mesh(file)]
     top = root if confined else Path(root.anchor)
     folder_of = {mesh: _object_folder(mesh, top) for mesh in (*filter(is_mesh, files), *meshes)}
     # Textures are looked for above the given path only if that folder is plainly one object's.

@@ -45,7 +45,7 @@ def import_objects(
     metres_per_unit, axis = parse_unit(unit) if unit else None, parse_up(up) if up else None
     if str(root) in BUILT_IN:
         raise UserError(f"'{root}' is the name of a built-in set. Give --db another folder.")
-    sources = [source for path in given for source in sources_in(path)]
+    sources = sources_in(given)
     if not sources:
         database.read_index(root)
     if root.is_file():
@@ -138,10 +138,5 @@ class _Registry:
 def _identities(arrival: Arrival) -> list[tuple[str, ...]]:
     """A model is known again by its place, by its place in a public set, or by its name and contents."""
     shipped = [("set", *arrival.origin["shipped"])] if arrival.origin["shipped"] else []
-    contents = (
-        "contents",
-        Path(arrival.origin["path"]).name,
-        arrival.prepared["mesh"],
-        arrival.prepared["texture"],
-    )
-    return [("path", arrival.origin["path"]), *shipped, contents]
+    path, texture = arrival.origin["path"], arrival.prepared["texture"]
+    return [("path", path), *shipped, ("contents", Path(path).name, arrival.origin["source"], texture)]

@@ -1,7 +1,10 @@
 """Reading and preparing the objects under some paths, on all cores, skipping those that have not changed."""
 
+import hashlib
 import os
 import tempfile
+import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -102,7 +105,7 @@ class Intake:
             old.origin["stamp"] == stamp
             and self._metres_per_unit in (None, old.origin["metres_per_unit"])
             and self._up in (None, old.origin["up"])
-            and mesh_path(self._root, old.prepared["mesh"]).exists()
+            and zipfile.is_zipfile(mesh_path(self._root, old.prepared["mesh"]))
             and texture_path(self._root, old.prepared["texture"]).exists()
         )
 
@@ -114,6 +117,7 @@ class Intake:
         origin = Origin(
             path=path,
             archive=archive,
+            source="",
             stamp=stamp,
             # A unit or an axis that was once given for a model holds until another is.
             metres_per_unit=self._metres_per_unit or (old.origin["metres_per_unit"] if old else None),
@@ -122,6 +126,8 @@ class Intake:
             rank=found.rank or 0,
         )
         try:
+            with found.meshes[0].open("rb") as file:
+                origin["source"] = hashlib.file_digest(file, "sha256").hexdigest()
             return Arrival(found.name, origin, _prepare(found, origin, self._root))
         except Exception as error:  # whatever one model's geometry sets off, the others go on
             expected = isinstance(error, UserError | OSError)
@@ -134,6 +140,11 @@ def _prepare(found: Candidate, origin: Origin, root: Path) -> Prepared:
     from object_db.formats import read_best
     from object_db.prepare import prepare
 
+    if found.rank is None and len({mesh.stem.casefold() for mesh in found.meshes}) > 1:
+        names = ", ".join(mesh.name for mesh in found.meshes)
+        notice(
+            f"{found.name}: {names} are taken as one object. If they are not, give each a name of its own."
+        )
     scan = read_best(found.meshes, found.assets, own_folder=found.name == model_name(found.folder.name))
     up = origin["up"] or scan.up or ("z" if found.rank is not None else None)
     unit = origin["metres_per_unit"] or scan.metres_per_unit
@@ -153,7 +164,21 @@ def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def sources_in(path: Path) -> list[Source]:
+def sources_in(paths: list[Path]) -> list[Source]:
+    """Meshes named one by one, as a shell's wildcard names them, are looked at a folder at a time."""
+    meshes, sources = defaultdict(list), []
+    for path in paths:
+        if discovery.is_mesh(path) and path.is_file():
+            meshes[path.parent].append(path)
+        else:
+            sources += _sources_at(path)
+    return [
+        *sources,
+        *(found for folder in meshes for found in discovery.find_objects(folder, only=meshes[folder])),
+    ]
+
+
+def _sources_at(path: Path) -> list[Source]:
     kinds = ", ".join(suffix[1:] for suffix in MESH_SUFFIXES + ARCHIVE_SUFFIXES)
     if not path.exists():
         raise UserError(f"{path} does not exist. Give a mesh, a folder or an archive.")
@@ -171,6 +196,4 @@ def sources_in(path: Path) -> list[Source]:
         return sources
     if discovery.is_archive(path):
         return [path]
-    if discovery.is_mesh(path):
-        return list(discovery.find_objects(path))
     raise UserError(f"{path} is not a mesh or an archive. The kinds that can be imported are: {kinds}.")

@@ -1,11 +1,14 @@
 """Runs the scene task on the workers of a Dask cluster, which share a disk with this machine."""
 
+import socket
 import threading
 import uuid
 from collections.abc import Generator, Iterator
-from contextlib import suppress
-from itertools import islice
+from contextlib import ExitStack, closing, suppress
+from itertools import count, islice
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from romclevr.local_pool import ATTEMPTS, gave_up, is_final
 from romclevr.scene_task import Job, Outcome, SceneMaker
@@ -18,7 +21,7 @@ _TASKS_PER_THREAD = 3  # in flight: enough that no worker waits, and few enough 
 _FEWEST_TASKS = 16
 
 # In a Dask worker's process: one maker for each run and thread.
-_makers: dict[tuple[str, int], SceneMaker] = {}
+_makers: dict[tuple[str, int], tuple[SceneMaker, ExitStack]] = {}
 _makers_lock = threading.Lock()
 
 
@@ -98,18 +101,33 @@ def _maker(run: str, job: Job) -> SceneMaker:
         if key not in _makers:
             # A run whose client was killed never closed this thread's Blender.
             for stale in [other for other in _makers if other[1] == key[1]]:
-                _makers.pop(stale).close()
+                _makers.pop(stale)[1].close()
             if not job.root.is_dir():
                 raise UserError(
                     f"A Dask worker cannot see {job.root}. Write to a disk that all machines share."
                 )
             if job.images:
                 check_backend(job.backend)
-            _makers[key] = SceneMaker(job, worker_index=len(_makers), threads=1)
-        return _makers[key]
+            with ExitStack() as held:
+                index = _claim_index(job, held)
+                _makers[key] = held.enter_context(closing(SceneMaker(job, index, threads=1))), held.pop_all()
+        return _makers[key][0]
+
+
+def _claim_index(job: Job, held: ExitStack) -> int:
+    """The lowest number that no live worker on this machine has. It picks a GPU, a core and a log file."""
+    job.staging.mkdir(parents=True, exist_ok=True)
+    for index in count():
+        with suppress(Timeout):
+            lock = FileLock(
+                job.staging / f"{socket.gethostname()}-{index}.lock", timeout=0, thread_local=False
+            )
+            held.enter_context(lock)
+            break
+    return index
 
 
 def _close(run: str) -> None:
     with _makers_lock:
         for key in [key for key in _makers if key[0] == run]:
-            _makers.pop(key).close()
+            _makers.pop(key)[1].close()

@@ -1,7 +1,7 @@
 """Every setting that decides a dataset: defaults, then a preset, then a file, then flags."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from object_db.sources import BUILT_IN
 from question_gen.settings import PRESETS as QUESTION_PRESETS
 from question_gen.settings import QuestionSettings
+from question_gen.templates import PACKS
 from scene_gen.lights import LightSettings
 from scene_gen.looks import LookSettings
 from scene_gen.rendering.settings import RenderSettings
@@ -19,15 +20,18 @@ from scene_gen.settings import SceneSettings
 from vqa_core.dataset import MANIFEST_FILE, Dataset
 from vqa_core.errors import UserError, suggest
 from vqa_core.files import read_yaml
+from vqa_core.progress import notice
 from vqa_core.settings import Settings, VisibilitySettings, plain_key, with_plain_keys
 
-_PATH_SETTINGS = (
-    ("objects",),
-    ("scene", "rig"),
-    ("scene", "fixture", "mesh"),
-    ("looks", "ground_textures"),
-    ("looks", "environments"),
-)
+# The settings that name files, each with the built-in names that it takes too.
+_PATH_SETTINGS: dict[tuple[str, ...], Collection[str]] = {
+    ("objects",): BUILT_IN,
+    ("scene", "rig"): (),
+    ("scene", "fixture", "mesh"): (),
+    ("looks", "ground_textures"): (),
+    ("looks", "environments"): (),
+    ("questions", "templates"): PACKS,
+}
 
 _SCENE_PRESETS: dict[str, dict[str, Any]] = {
     "strict": {},
@@ -80,14 +84,41 @@ def load_config(
     values = _merged(from_file, _with_full_paths(overrides or {}, Path()))
     if isinstance(scene := values.get("scene"), dict) and isinstance(scene.get("rig"), str):
         rig = read_rig(Path(scene["rig"]))
-        own_size = {"render": {"resolution": max(camera.width for camera in rig.cameras)}}
+        widest = max(camera.width for camera in rig.cameras)
+        if (resolution := _setting(from_file, "render", "resolution")) not in (None, widest):
+            notice(f"{file} sets render.resolution, which scales the rig from {widest} px to {resolution}.")
+        own_size = {"render": {"resolution": widest}}
         values = _merged(own_size, values | {"scene": scene | {"rig": rig}})
     name = plain_key(preset or values.get("preset") or "strict")
     if name not in _SCENE_PRESETS:
         raise UserError(f"Unknown preset '{name}'. {suggest(name, _SCENE_PRESETS)}")
-    defaults = {"scene": _SCENE_PRESETS[name], "questions": QUESTION_PRESETS[name]}
+    if file and (preset or Path(file).name != MANIFEST_FILE):
+        _refuse_a_hollow_preset(name, from_file, Path(file))
     source = str(file) if file and not overrides else f"{file}, or an option" if file else "Option"
-    return Config.parse(_merged(_merged(defaults, values), {"preset": name}), source)
+    return Config.parse(_merged(_merged(_preset(name), values), {"preset": name}), source)
+
+
+def _preset(name: str) -> dict[str, Any]:
+    return {"scene": _SCENE_PRESETS[name], "questions": QUESTION_PRESETS[name]}
+
+
+def _setting(values: dict[str, Any], section: str, key: str) -> Any:
+    return with_plain_keys(values[section]).get(key) if isinstance(values.get(section), dict) else None
+
+
+def _refuse_a_hollow_preset(name: str, from_file: dict[str, Any], path: Path) -> None:
+    """A file that spells out one preset's values would leave nothing of another but its name."""
+    ours = Config.parse(_preset(name), name).model_dump()
+    for other in _SCENE_PRESETS:
+        theirs = Config.parse(_preset(other), other).model_dump()
+        differing = [(s, key) for s in _preset(name) for key in ours[s] if ours[s][key] != theirs[s][key]]
+        given = [_setting(from_file, section, key) for section, key in differing]
+        matching = [value == theirs[s][key] for value, (s, key) in zip(given, differing, strict=True)]
+        if None not in given and sum(matching) > len(matching) / 2:
+            raise UserError(
+                f"{path} spells out the {other} preset's settings, which would undo {name}. Remove "
+                f"{', '.join(map('.'.join, differing))}, or start from `romclevr config --preset {name}`."
+            )
 
 
 def _with_full_paths(values: dict[str, Any], folder: Path, within: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -98,11 +129,20 @@ def _with_full_paths(values: dict[str, Any], folder: Path, within: tuple[str, ..
         if isinstance(value, dict):
             if any(path[: len(where)] == where for path in _PATH_SETTINGS):
                 values[key] = _with_full_paths(value, folder, where)
-        elif where == ("objects",) and str(value).lower() in BUILT_IN:
-            values[key] = value.lower()
-        elif where in _PATH_SETTINGS and isinstance(value, str | Path):
-            values[key] = str((folder / Path(value).expanduser()).resolve())
+        elif where in _PATH_SETTINGS and isinstance(value, list):
+            values[key] = [_full_path(each, folder, _PATH_SETTINGS[where]) for each in value]
+        elif where in _PATH_SETTINGS:
+            values[key] = _full_path(value, folder, _PATH_SETTINGS[where])
     return values
+
+
+def _full_path(value: Any, folder: Path, built_in: Collection[str]) -> Any:
+    if not isinstance(value, str | Path):
+        return value
+    path = folder / Path(value).expanduser()
+    if value in built_in or (str(value).lower() in built_in and not path.exists()):
+        return str(value).lower()
+    return str(path.resolve())
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -138,9 +178,8 @@ def _yaml_lines(settings: Settings) -> Iterator[str]:
             yield from (textwrap.indent(line, "  ") for line in _yaml_lines(value))
         else:
             yield from _comment(field.description)
-            style = (
-                None if isinstance(plain[name], list | dict) else False
-            )  # None keeps a short list on one line
+            # None keeps a short list on one line.
+            style = None if isinstance(plain[name], list | dict) else False
             yield yaml.safe_dump({name: plain[name]}, default_flow_style=style, allow_unicode=True).rstrip()
 
 

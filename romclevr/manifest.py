@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
@@ -25,6 +25,7 @@ from vqa_core.locks import WORK_FOLDER
 from vqa_core.records import Manifest, ModelEntry, Taxonomy
 
 _MOST_DIFFERENCES_SHOWN = 12
+_LOOK_FOLDERS = ("ground_textures", "environments")
 
 
 def model_entry(model: Model) -> ModelEntry:
@@ -56,11 +57,29 @@ def new_manifest(config: Config, stage: Stage, taxonomy: Taxonomy, scenes: int, 
         "models": [model_entry(model) for model in stage.models],
         "assets": asset_hashes(config, stage.fixture),
     }
+    return {**manifest, "fingerprint": _fingerprint(manifest)}
+
+
+def _fingerprint(manifest: Manifest) -> str:
     decisive = _facts(manifest, free={"preset", "splits", "render", "questions", "images"})
-    manifest["fingerprint"] = hashlib.sha256(orjson.dumps(decisive, option=orjson.OPT_SORT_KEYS)).hexdigest()[
-        :16
-    ]
-    return manifest
+    return hashlib.sha256(orjson.dumps(decisive, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
+
+
+def refuse_if_edited(dataset: Dataset) -> None:
+    if _fingerprint(dataset.manifest) != dataset.manifest["fingerprint"]:
+        raise UserError(
+            f"{dataset.root / MANIFEST_FILE} was edited, and no longer describes its scenes. Undo the edit; "
+            "other settings or labels need a new folder."
+        )
+
+
+def with_free_settings(manifest: Manifest, config: dict[str, Any]) -> Manifest:
+    """The manifest with those of `config`'s settings that leave the scenes alone: the render, and paths."""
+    merged = copy.deepcopy(manifest["config"]) | {key: config[key] for key in ("objects", "render")}
+    merged["looks"] |= {key: config["looks"][key] for key in _LOOK_FOLDERS}
+    if fixture := merged["scene"]["fixture"]:
+        fixture["mesh"] = config["scene"]["fixture"]["mesh"]
+    return {**manifest, "objects": config["objects"], "config": merged}
 
 
 def asset_hashes(config: Config, fixture: PlacedFixture | None) -> dict[str, dict[str, str]]:
@@ -110,32 +129,46 @@ def adopt(root: Path, manifest: Manifest) -> None:
 
 def _continued(dataset: Dataset, wanted: Manifest) -> Manifest:
     """The manifest under which `dataset` goes on as `wanted`. It may gain only scenes and images."""
+    refuse_if_edited(dataset)
     old = dataset.manifest
     # Parsing fills in any setting that is newer than the dataset.
-    stored: Manifest = {**old, "config": stored_config(dataset).model_dump(mode="json")}
+    stored, wanted = (
+        cast(
+            Manifest, {**each, "config": Config.parse(each["config"], MANIFEST_FILE).model_dump(mode="json")}
+        )
+        for each in (old, wanted)
+    )
     free = {"images", "render"} if wanted["images"] and not old["images"] else set()
-    differences = list(_differences(_facts(stored, free), _facts(wanted, free)))
+    differences = [
+        line
+        for line in _differences(_facts(stored, free), _facts(wanted, free))
+        if not line.partition(":")[0].endswith(".credit")
+    ]
     if differences:
         more = len(differences) - _MOST_DIFFERENCES_SHOWN
         lines = differences[:_MOST_DIFFERENCES_SHOWN] + [f"and {more} more"] * (more > 0)
+        if stored["config"] == wanted["config"] and old["images"] <= wanted["images"]:
+            cure = "restore those files and labels. --objects can name a copy of the original database."
+        else:
+            cure = f"go on with its own settings: {resume_command(dataset)}"
         raise UserError(
             f"{dataset.root} was made with other settings or objects:\n  "
             + "\n  ".join(lines)
-            + f"\nName another folder, or go on with its own settings: {resume_command(dataset)}"
+            + f"\nName another folder, or {cure}"
         )
     return {
-        **old,
+        **with_free_settings(old, wanted["config"]),
         "scenes": {split: max(count, wanted["scenes"][split]) for split, count in old["scenes"].items()},
         "images": wanted["images"],
-        "objects": wanted["objects"],
-        "config": wanted["config"],
     }
 
 
 def _facts(manifest: Manifest, free: set[str]) -> dict[str, Any]:
     """What must stay the same. The contents of files matter, and not where they lie."""
     config = copy.deepcopy(manifest["config"])
-    del config["objects"], config["looks"]["ground_textures"], config["looks"]["environments"]
+    del config["objects"]
+    for key in _LOOK_FOLDERS:
+        del config["looks"][key]
     (config["scene"]["fixture"] or {}).pop("mesh", None)
     facts = {
         **config,

@@ -71,7 +71,7 @@ def _check_supported(config: Config, stage: Stage, manifest: Manifest, questions
     if stage.excluded:
         notice(
             f"Using {len(stage.models)} models. {len(stage.excluded)} stay out of scenes; "
-            f"`romclevr objects list --db {config.objects}` says why."
+            "`romclevr objects list`, with the same --db and --config, says why."
         )
     if questions:
         from question_gen.generate import check_templates

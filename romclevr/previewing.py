@@ -15,7 +15,6 @@ from romclevr.pipeline import generate
 from romclevr.scene_task import Compute
 from scene_gen.rig import grid_cameras
 from scene_gen.rig_check import covered_points, floor_points
-from scene_gen.shapes import transformed
 from scene_gen.stage import Stage, fit_stage
 from vqa_core.cameras import camera_position, pixel_rays
 from vqa_core.dataset import Dataset
@@ -91,8 +90,7 @@ def _refuse_to_replace(path: Path) -> None:
 
 def _draw_plan(axes: Axes, stage: Stage, cameras: list[Camera], points: np.ndarray) -> None:
     if stage.fixture:
-        outline = stage.fixture.shape.prism[: len(stage.fixture.shape.footprint)]
-        axes.fill(*transformed(outline, stage.fixture.pose)[:, :2].T, color="0.6")
+        axes.fill(*stage.fixture.outline.exterior.xy, color="0.6")
     axes.scatter(points[:, 0], points[:, 1], s=4, marker="s", color="0.85")
     for view, camera in enumerate(cameras):
         position = camera_position(camera)

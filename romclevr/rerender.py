@@ -5,7 +5,14 @@ from pathlib import Path
 from romclevr.config import Config, load_config
 from romclevr.dispatch import complete_scenes, worker_count
 from romclevr.finishing import finish_rendered
-from romclevr.manifest import adopt, asset_hashes, existing_dataset, stored_config
+from romclevr.manifest import (
+    adopt,
+    asset_hashes,
+    existing_dataset,
+    refuse_if_edited,
+    stored_config,
+    with_free_settings,
+)
 from romclevr.scene_task import Compute, Job, open_catalog
 from romclevr.schedule import scene_order, split_sizes
 from scene_gen.fixture import load_fixture
@@ -34,6 +41,7 @@ def render(
     source, compute = Dataset(dataset), compute or Compute()
     if limit is not None and limit < 1:
         raise UserError(f"--limit must be 1 or more; got {limit}.")
+    refuse_if_edited(source)
     changes = given(objects=objects, render=given(quality=quality, resolution=resolution))
     config = load_config(source.root / MANIFEST_FILE, overrides=changes)
     root = Path(out or source.root)
@@ -46,11 +54,9 @@ def render(
     held = sum(source.manifest["scenes"].values())
     total = min(limit or held, held)
     manifest: Manifest = {
-        **source.manifest,
+        **with_free_settings(source.manifest, config.model_dump(mode="json")),
         "scenes": split_sizes(config.splits, total),
         "images": True,
-        "objects": config.objects,
-        "config": config.model_dump(mode="json"),
     }
     with dataset_lock(root) as staging:
         if not in_place:

@@ -92,8 +92,15 @@ class SceneMaker:
         self._fixture = load_fixture(self._config.scene.fixture) if self._config.scene.fixture else None
         self._source: Dataset | SceneSampler
         if isinstance(job.source, Stage):
-            # On a cluster, this machine's copy of the models may lie elsewhere.
-            models = [self._catalog.models[model.name] for model in job.source.models]
+            # On a cluster, this machine's copy of the files may lie elsewhere. The labels are the job's:
+            # the database's may have been edited since the run began.
+            here = self._catalog.models
+            models = [
+                replace(
+                    model, mesh_path=here[model.name].mesh_path, texture_path=here[model.name].texture_path
+                )
+                for model in job.source.models
+            ]
             stage = replace(job.source, models=models, fixture=self._fixture)
             self._source = SceneSampler(
                 stage, self._config.scene, self._config.visibility, self._config.lights

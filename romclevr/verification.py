@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from question_gen.verify import question_problems
-
+from romclevr.manifest import refuse_if_edited
 from romclevr.scene_files import Problem, picture_problems, read_sound_scene
 from vqa_core.dataset import Dataset
 from vqa_core.progress import progress
@@ -13,6 +13,7 @@ from vqa_core.progress import progress
 def verify(dataset: str | Path) -> Iterator[str]:
     """One line for each problem. Running the `generate` command again repairs them all."""
     opened = Dataset(dataset)
+    refuse_if_edited(opened)
     manifest = opened.manifest
     scenes_are_sound = True
     with progress("Checking", sum(manifest["scenes"].values()), "scenes") as advance:

@@ -8,7 +8,7 @@ from scene_gen.sampler import SceneSampler
 from vqa_core.errors import UserError
 
 _MOST_ATTEMPTS = 400
-_MOST_SECONDS = 40
+_MOST_CPU_SECONDS = 25
 
 
 def check_feasible(sampler: SceneSampler) -> None:
@@ -17,15 +17,15 @@ def check_feasible(sampler: SceneSampler) -> None:
     Few objects are the hardest to hide, and many are the hardest to fit and to keep in sight.
     """
     settings = sampler.settings
-    deadline = time.monotonic() + _MOST_SECONDS
     for split in ("train", "val") if sampler.stage.held_out else ("train",):
         for count in sorted({settings.min_objects, settings.max_objects}):
+            deadline = time.process_time() + _MOST_CPU_SECONDS  # not the clock: the machine may be busy
             failures: Counter[Rule] = Counter()
             for _, _, failed in sampler.attempts(split, count, [count]):
                 if failed is None:
                     break
                 failures[failed] += 1
-                if failures.total() == _MOST_ATTEMPTS or time.monotonic() > deadline:
+                if failures.total() == _MOST_ATTEMPTS or time.process_time() > deadline:
                     rule = failures.most_common(1)[0][0]
                     raise UserError(
                         f"No {split} scene of {count} objects could be laid out in {failures.total()} tries. "

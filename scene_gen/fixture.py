@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from object_db.catalog import Model
 from scene_gen.cell import Fixture
@@ -24,6 +25,11 @@ class PlacedFixture:
     @property
     def shape(self) -> Shape:
         return load_shape(self.model.mesh_path, self.model.sha256)
+
+    @property
+    def outline(self) -> shapely.Polygon:
+        """Its convex outline in the world, seen from above."""
+        return shapely.Polygon(self.shape.footprint @ self.pose[:2, :2].T + self.pose[:2, 3])
 
 
 def load_fixture(settings: Fixture) -> PlacedFixture:

@@ -29,11 +29,15 @@ class Floor:
         return shapely.contains(self.outline, shapely.polygons(footprints))
 
 
-def bounded_floor(workspace: Workspace, fixture: PlacedFixture | None) -> Floor:
-    low, high = np.transpose([workspace.x, workspace.y])
-    bottom, top = workspace.z or (0.0, np.inf)
-    outline = shapely.box(*low, *high)
-    height = _surface_height(low, high, bottom, top, fixture) if fixture else 0.0
+def bounded_floor(workspace: Workspace | None, fixture: PlacedFixture | None) -> Floor:
+    """The floor of the workspace or, without one, within the fixture's own outline."""
+    if workspace:
+        outline = shapely.box(workspace.x[0], workspace.y[0], workspace.x[1], workspace.y[1])
+    else:
+        assert fixture
+        outline = fixture.outline
+    bottom, top = workspace.z if workspace and workspace.z else (0.0, np.inf)
+    height = _surface_height(outline, bottom, top, fixture) if fixture else 0.0
     if not bottom - _BELOW_BOTTOM_METRES <= height < top:
         raise UserError(
             f"scene.workspace.z is [{bottom:g}, {top:g}], but objects there would rest at z = {height:g}. "
@@ -53,19 +57,12 @@ def bounded_floor(workspace: Workspace, fixture: PlacedFixture | None) -> Floor:
     )
 
 
-def workspace_of(fixture: PlacedFixture) -> Workspace:
-    """The fixture's own extent, for a config that has a fixture and no workspace."""
-    corners = transformed(fixture.shape.prism, fixture.pose)
-    (x_low, y_low, _), (x_high, y_high, _) = corners.min(axis=0), corners.max(axis=0)
-    return Workspace(x=(x_low, x_high), y=(y_low, y_high))
-
-
-def _surface_height(
-    low: np.ndarray, high: np.ndarray, bottom: float, top: float, fixture: PlacedFixture
-) -> float:
+def _surface_height(outline: shapely.Polygon, bottom: float, top: float, fixture: PlacedFixture) -> float:
     """The commonest height at which things dropped from `top` would land, above `bottom` if any do."""
+    low, high = np.reshape(outline.bounds, (2, 2))
     shares = (np.arange(_SOUNDINGS_ACROSS) + 0.5) / _SOUNDINGS_ACROSS
     spots = low + np.stack(np.meshgrid(shares, shares), axis=-1).reshape(-1, 2) * (high - low)
+    spots = spots[shapely.contains_xy(outline, spots)]
     start = min(top - _LEVEL_METRES, fixture.pose[2, 3] + fixture.shape.height + 1)
     origins = transformed(np.insert(spots, 2, start, axis=1), np.linalg.inv(fixture.pose)).astype(np.float32)
     drops = fixture.shape.distances(origins, np.tile(np.array([0, 0, -1], np.float32), (len(spots), 1)))
@@ -76,9 +73,7 @@ def _surface_height(
     return round(float(heights[alike[alike.sum(axis=1).argmax()]].max()), 5)
 
 
-def _free_part(
-    rectangle: shapely.Polygon, height: float, top: float, fixture: PlacedFixture
-) -> shapely.Geometry:
+def _free_part(area: shapely.Polygon, height: float, top: float, fixture: PlacedFixture) -> shapely.Geometry:
     """The part that has floor beneath it, and nothing of the fixture between there and `top`."""
     triangles = transformed(fixture.shape.vertices, fixture.pose)[fixture.shape.faces]  # (F, 3, 3)
     lowest, highest = triangles[..., 2].min(axis=1), triangles[..., 2].max(axis=1)
@@ -90,5 +85,5 @@ def _free_part(
     if height > _LEVEL_METRES:
         # Closed up a little, so that the holes of a perforated floor do not count.
         level = seen_from_above((lowest > height - _LEVEL_METRES) & (highest < height + _LEVEL_METRES))
-        rectangle &= level.buffer(2 * _CLEARANCE_METRES).buffer(-3 * _CLEARANCE_METRES)
-    return rectangle - seen_from_above((highest >= height + _LEVEL_METRES) & (lowest < top - _LEVEL_METRES))
+        area &= level.buffer(2 * _CLEARANCE_METRES).buffer(-3 * _CLEARANCE_METRES)
+    return area - seen_from_above((highest >= height + _LEVEL_METRES) & (lowest < top - _LEVEL_METRES))

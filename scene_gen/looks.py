@@ -69,7 +69,8 @@ def _check_texture(path: Path) -> None:
                 raise UserError(
                     f"{path} is over {_LARGEST_TEXTURE_SIDE:,} pixels along a side. Scale it down."
                 )
-            image.verify()
+            image.draft("RGB", (1, 1))  # a JPEG decodes sooner so
+            image.load()
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise UserError(f"{path} cannot be read as an image: {error}") from error
 

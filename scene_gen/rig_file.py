@@ -20,6 +20,7 @@ _CALIBRATION_KEYS = {
     "projection": ("projection_matrix", "p"),
     "rectification": ("rectification_matrix", "r"),
 }
+_COEFFICIENTS = re.compile(r"dist(?!.*model)|coeff|^[kp][1-6]$")
 _PINHOLE_MODELS = ("plumb_bob", "rational_polynomial", "")
 # OpenCV's first line and matrix tag are not standard YAML, and `ros2 topic echo` ends with a separator.
 _NOT_YAML = re.compile(r"^%YAML.*|^---\s*$|!!opencv-matrix", re.MULTILINE)
@@ -85,14 +86,19 @@ def _read_calibration(path: Path) -> dict[str, Any]:
     if "k" not in calibration:
         raise UserError(f"{path} has no camera_matrix or K, so it is not an OpenCV or ROS calibration.")
     # Unknown coefficients must not pass for no distortion.
-    if "distortion" not in calibration and (
-        unread := [key for key in found if "dist" in key and "model" not in key]
-    ):
-        raise UserError(f"{path}: rename '{unread[0]}' to distortion_coefficients.")
+    unread = [
+        key for key in found if _COEFFICIENTS.search(key) and key not in _CALIBRATION_KEYS["distortion"]
+    ]
+    if "distortion" not in calibration and unread:
+        raise UserError(f"{path}: give the lens's '{unread[0]}' as one list, named distortion_coefficients.")
+    if any(found.get(key) not in (None, 0, 1) for key in ("binning_x", "binning_y")):
+        raise UserError(
+            f"{path} is of a binned camera. Give the binned image's width, height and K in the rig."
+        )
     model = str(found.get("distortion_model") or "").lower()
     return calibration | {"fisheye": model not in _PINHOLE_MODELS or bool(found.get("fisheye_model"))}
 
 
 def _numbers(value: Any) -> Any:
     """Both libraries write a matrix as its rows, cols and data."""
-    return value.get("data") if isinstance(value, dict) else value
+    return value.get("data", value) if isinstance(value, dict) else value

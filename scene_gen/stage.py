@@ -7,7 +7,7 @@ import numpy as np
 
 from object_db.catalog import Catalog, Model
 from scene_gen.fixture import PlacedFixture, load_fixture
-from scene_gen.floor import Floor, bounded_floor, workspace_of
+from scene_gen.floor import Floor, bounded_floor
 from scene_gen.rig import grid_cameras
 from scene_gen.rig_check import check_cameras, floor_points, in_frame
 from scene_gen.settings import SceneSettings
@@ -18,6 +18,9 @@ from vqa_core.records import Camera
 from vqa_core.settings import VisibilitySettings
 
 _FILLED_SHARE = 0.5  # of the stage, by the footprint boxes of a full scene
+_FILLED_BY_SMALL = 0.28  # the same, were all as small as the lower quartile
+_NARROWING = 0.13  # of the disc, for each metre of height, under the default cameras
+_MOST_GROWTH = 1.6
 _FULL_SCENE_OBJECTS = 10  # or max_objects, if that is more
 _TYPICAL_PERCENTILE = 90  # sizes are capped here, so that one giant does not shrink everything else
 _LONGEST_IN_RADII = 1.5
@@ -53,7 +56,7 @@ def fit_stage(catalog: Catalog, settings: SceneSettings, visibility: VisibilityS
         example = "".join(f" ({name}: {reason})" for name, reason in list(stage.excluded.items())[:1])
         raise UserError(
             f"No model in {catalog.root} can be placed in scenes{example}. "
-            f"`romclevr objects list --db {catalog.root}` gives each one's reason."
+            "`romclevr objects list`, with the same --db and --config, gives each one's reason."
         )
     return replace(stage, held_out=_held_out(stage.models, stage.excluded, settings))
 
@@ -64,8 +67,8 @@ def _fit(catalog: Catalog, settings: SceneSettings, visibility: VisibilitySettin
     if not models:
         return Stage(Floor(0.0), None, 0.0, [], frozenset(), excluded)
     fixture = load_fixture(settings.fixture) if settings.fixture else None
-    if workspace := settings.workspace or (fixture and workspace_of(fixture)):
-        floor = bounded_floor(workspace, fixture)
+    if settings.workspace or fixture:
+        floor = bounded_floor(settings.workspace, fixture)
     else:
         floor = Floor(settings.stage_radius or _fitting_radius(np.array([m.size for m in models]), settings))
 
@@ -96,9 +99,16 @@ def _fitting_radius(sizes: np.ndarray, settings: SceneSettings) -> float:
     rounding: Literal["lower", "higher"] = "lower" if len(sizes) >= _FULL_SCENE_OBJECTS else "higher"
     areas = sizes[:, 0] * sizes[:, 1]
     mean_area = np.minimum(areas, np.percentile(areas, _TYPICAL_PERCENTILE, method=rounding)).mean()
-    covered = max(settings.max_objects, _FULL_SCENE_OBJECTS) * mean_area
+    objects = max(settings.max_objects, _FULL_SCENE_OBJECTS)
+    covered = objects * mean_area
     typical_length = np.percentile(sizes.max(axis=1), _TYPICAL_PERCENTILE, method=rounding)
-    return float(f"{max(np.sqrt(covered / _FILLED_SHARE / np.pi), typical_length):.3g}")
+    radius = max(np.sqrt(covered / _FILLED_SHARE / np.pi), typical_length)
+    # Models of one size pack more loosely, with no small ones to fill the gaps.
+    covered = objects * np.percentile(areas, 25)
+    radius = max(radius, np.sqrt(covered / _FILLED_BY_SMALL / np.pi) + _NARROWING * np.median(sizes[:, 2]))
+    # The few large models are what hides the rest, so the stage grows for them, up to a point.
+    needed = sizes.max(axis=1) / _LONGEST_IN_RADII * 1.01
+    return float(f"{needed[needed <= _MOST_GROWTH * radius].max(initial=radius):.3g}")
 
 
 def _too_small(models: list[Model], cameras: list[Camera], floor: Floor, seen_from: int) -> dict[str, str]:

@@ -50,6 +50,8 @@ class _UniqueKeyLoader(yaml.SafeLoader):
 
 def read_yaml(path: Path) -> Any:
     """The plain values of a YAML file that a person wrote."""
+    if not path.is_file():
+        raise UserError(f"{path} is not a file. Check the name.")
     if path.stat().st_size > _MOST_YAML_BYTES:
         raise UserError(f"{path} is over the limit of {_MOST_YAML_BYTES // 2**20} MiB for a YAML file.")
     return parse_yaml(path.read_bytes(), path)
@@ -64,6 +66,8 @@ def parse_yaml(text: str | bytes, path: Path) -> Any:
         cure = "Indent with plain spaces, not tabs, and put one after each colon."
         hint = f" {cure}" if isinstance(error, yaml.scanner.ScannerError) else ""
         raise UserError(f"{path}{line} is not valid YAML: {error.problem}.{hint}") from error
+    except ValueError as error:  # such as a word that looks like a date and is none
+        raise UserError(f"{path} has a value that YAML cannot read ({error}). Put it in quotes.") from error
     except yaml.YAMLError as error:
         raise UserError(f"{path} is not YAML text. Save it as UTF-8.") from error
 

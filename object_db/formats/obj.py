@@ -13,10 +13,10 @@ from object_db.formats.scan import (
     UNPAINTED,
     WHITE,
     Scan,
-    fan_triangles,
     linear_to_srgb,
     no_uv_error,
     require_faces,
+    triangulate,
 )
 from object_db.surface import Surface, swatch
 from vqa_core.errors import UserError
@@ -31,7 +31,7 @@ def read_obj(path: Path, assets: Assets) -> Scan:
     require_faces(path, len(lines[b"f"]))
     vertices = _table(lines[b"v"])
     corner_counts, indices = _corners(lines[b"f"])
-    triangles, polygon = fan_triangles(corner_counts)
+    triangles, polygon = triangulate(corner_counts, vertices[:, :3], indices[:, 0] - 1)
     require_faces(path, len(triangles))
     faces, uv_index = indices[triangles, 0] - 1, indices[triangles, 1]
     # Row 0 serves the corners that have no texture coordinates.

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from mapbox_earcut import triangulate_float64
 
 from object_db.surface import Surface, swatch
 from vqa_core.errors import UserError
@@ -34,8 +35,37 @@ def no_uv_error(path: Path) -> UserError:
     return UserError(f"{path.name} names a texture but has no texture coordinates. Export it with UVs.")
 
 
-def fan_triangles(corner_counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For polygons whose corners stand in one list: each triangle's corners (F, 3), and its polygon (F,)."""
+def triangulate(
+    corner_counts: np.ndarray, vertices: np.ndarray, corners: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For polygons whose corners (C,), indices of vertices, stand in one list: each triangle's places in
+    that list (F, 3), and its polygon (F,)."""
+    triangles, polygon = _fans(corner_counts)
+    if corner_counts.max(initial=0) <= 3 or not 0 <= corners.min() <= corners.max() < len(vertices):
+        return triangles, polygon  # a missing vertex is reported later
+    a, b, c = vertices[corners[triangles.T]]
+    areas = np.cross(b - a, c - a)
+    normals = np.stack([np.bincount(polygon, axis, len(corner_counts)) for axis in areas.T], axis=1)
+    # A fan that folds back on itself would fill in a concave polygon's notch.
+    starts = np.cumsum(corner_counts) - corner_counts
+    for concave in np.unique(polygon[np.einsum("fx,fx->f", areas, normals[polygon]) < 0]):
+        outline = vertices[corners[starts[concave] :][: corner_counts[concave]]]
+        ears, first = _ears(outline, normals[concave]), np.searchsorted(polygon, concave)
+        slots = triangles[first : first + len(outline) - 2]
+        slots[:] = starts[concave]  # any that stay unused have no area, and are dropped later
+        slots[: len(ears)] += ears
+    return triangles, polygon
+
+
+def _ears(outline: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """Triangles (T, 3) that cover a flat outline (N, 3), and face as it does."""
+    flat = np.ascontiguousarray(np.delete(outline, np.abs(normal).argmax(), axis=1), float)
+    ears = triangulate_float64(flat, np.array([len(flat)], np.uint32)).reshape(-1, 3).astype(int)
+    a, b, c = outline[ears.T]
+    return np.where((np.cross(b - a, c - a) @ normal < 0)[:, None], ears[:, ::-1], ears)
+
+
+def _fans(corner_counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     triangles = np.maximum(corner_counts - 2, 0)
     polygon = np.repeat(np.arange(len(corner_counts)), triangles)
     first = (np.cumsum(corner_counts) - corner_counts)[polygon]

@@ -19,10 +19,10 @@ from object_db.formats.scan import (
     UNPAINTED,
     WHITE,
     Scan,
-    fan_triangles,
     linear_to_srgb,
     no_uv_error,
     require_faces,
+    triangulate,
 )
 from object_db.surface import Surface, flip_v, merge, one_material, swatch
 from vqa_core.errors import UserError
@@ -47,8 +47,9 @@ def read_ply(path: Path, assets: Assets) -> Scan:
     elements = load_ply(BytesIO(data), fix_texture=False, skip_materials=True)["metadata"]["_ply_raw"]
     vertex, face = _ply_columns(elements["vertex"]), _ply_columns(elements["face"])
     polygons = face["vertex_index" if "vertex_index" in face else "vertex_indices"]
-    triangles, polygon = fan_triangles(np.fromiter(map(len, polygons), int))
-    vertices, faces = _side_by_side(vertex, "xyz").astype(float), _flat(polygons).astype(int)[triangles]
+    vertices, corners = _side_by_side(vertex, "xyz").astype(float), _flat(polygons).astype(int)
+    triangles, polygon = triangulate(np.fromiter(map(len, polygons), int), vertices, corners)
+    faces = corners[triangles]
 
     uv_names = next((pair for pair in _UV_NAMES if pair[0] in vertex), None)
     has_uv = "texcoord" in face or uv_names is not None

@@ -28,7 +28,14 @@ def build_starter(root: Path) -> None:
         for name, model in models.items():
             index["prepared"][name] = prepare(Scan(build_surface(model), _METRES_PER_UNIT, "z"), root)
             index["origins"][name] = Origin(
-                path=name, archive=None, stamp="", metres_per_unit=None, up=None, shipped=None, rank=0
+                source="",
+                path=name,
+                archive=None,
+                stamp="",
+                metres_per_unit=None,
+                up=None,
+                shipped=None,
+                rank=0,
             )
             rows[name] = as_row({key: model[key] for key in _LABEL_KEYS if key in model} | {"credit": CREDIT})
             advance(1)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from romclevr.cli.datasets import ConfigFile
 from vqa_core.errors import UserError, suggest
 
 if TYPE_CHECKING:
@@ -15,7 +16,9 @@ app = typer.Typer()
 objects = typer.Typer(help="Fetch, import and inspect objects.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(objects, name="objects")
 
-Source = Annotated[str, typer.Option("--db", metavar="DB", help="starter, ycb, or a database's folder.")]
+Source = Annotated[
+    str | None, typer.Option("--db", metavar="DB", help="starter (the default), ycb, or a database's folder.")
+]
 
 
 @objects.command()
@@ -67,20 +70,23 @@ def import_(
 
 @objects.command("list")
 def list_(
-    db: Source = "starter", as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    db: Source = None,
+    config_file: ConfigFile = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """List the models, their labels, and why any of them stays out of scenes."""
     import json
 
     from object_db.summaries import model_rows, model_table
 
-    rows = model_rows(*_with_reasons(db))
+    rows = model_rows(*_with_reasons(db, config_file)[1:])
     print(json.dumps(rows, indent=2) if as_json else model_table(rows))
 
 
 @objects.command()
 def sheet(
-    db: Source = "starter",
+    db: Source = None,
+    config_file: ConfigFile = None,
     out: Annotated[Path | None, typer.Option(help="[default: DB/sheet.png, or ./NAME-sheet.png]")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the pages' paths as JSON.")] = False,
 ) -> None:
@@ -90,21 +96,21 @@ def sheet(
     from object_db.sheet import draw_sheet
     from object_db.sources import BUILT_IN
 
-    catalog, reasons = _with_reasons(db)
+    db, catalog, reasons = _with_reasons(db, config_file)
     default = Path(f"{db}-sheet.png") if db in BUILT_IN else Path(db, "sheet.png")
     pages = [str(page) for page in draw_sheet(catalog, out or default, reasons)]
     print(json.dumps(pages) if as_json else "\n".join(pages))
 
 
-def _with_reasons(source: str) -> "tuple[Catalog, dict[str, str]]":
-    """The catalog, and why each model that scenes would not hold by default stays out."""
+def _with_reasons(db: str | None, config_file: Path | None) -> "tuple[str, Catalog, dict[str, str]]":
+    """The database's name or path, its catalog, and why each model that scenes would not hold stays out."""
     from object_db.sources import open_objects
-    from scene_gen.settings import SceneSettings
+    from romclevr.config import load_config
     from scene_gen.stage import exclusions
-    from vqa_core.settings import VisibilitySettings
 
-    catalog = open_objects(source)
-    return catalog, exclusions(catalog, SceneSettings(), VisibilitySettings())
+    config = load_config(config_file, overrides={"objects": db} if db else {})
+    catalog = open_objects(config.objects)
+    return config.objects, catalog, exclusions(catalog, config.scene, config.visibility)
 
 
 def _finish(report: "ImportReport", db: Path) -> None:

@@ -7,6 +7,9 @@ from PIL import Image
 from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial
 
+from object_db.assets import Assets
+from object_db.formats import read_mesh
+
 Z_TO_Y = trimesh.transformations.rotation_matrix(-np.pi / 2, (1, 0, 0))
 SIZE = pytest.approx((0.06, 0.08, 0.2), abs=1e-5)
 
@@ -299,3 +302,24 @@ def test_awkward_heavy_meshes_keep_their_volume(source, load, kind):
     arrays = np.load(only(load).mesh_path)
     assert len(arrays["faces"]) <= 20_000
     assert trimesh.Trimesh(arrays["vertices"], arrays["faces"]).volume == pytest.approx(volume, rel=0.02)
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".ply"])
+@pytest.mark.parametrize("first_corner", range(8))
+def test_a_concave_polygon_keeps_its_notch(tmp_path, suffix, first_corner):
+    u_shape = np.roll([(0, 0), (9, 0), (9, 8), (7, 8), (7, 3), (2, 3), (2, 8), (0, 8)], first_corner, axis=0)
+    points = [f"{x} 0 {z}" for x, z in u_shape]
+    header = "ply\nformat ascii 1.0\nelement vertex 8\n" + "".join(
+        f"property float {axis}\n" for axis in "xyz"
+    )
+    header += "element face 1\nproperty list uchar int vertex_indices\nend_header"
+    texts = {
+        ".obj": [*(f"v {point}" for point in points), "f 1 2 3 4 5 6 7 8"],
+        ".ply": [header, *points, "8 0 1 2 3 4 5 6 7"],
+    }
+    path = tmp_path / f"u{suffix}"
+    path.write_text("\n".join(texts[suffix]) + "\n")
+    surface = read_mesh(path, Assets([])).surface
+    mesh = trimesh.Trimesh(surface.vertices, surface.faces, process=False)
+    assert mesh.area == pytest.approx(9 * 8 - 5 * 5)
+    assert np.allclose(mesh.face_normals, [0, -1, 0])

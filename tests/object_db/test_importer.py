@@ -235,3 +235,26 @@ def test_an_archive_whose_names_are_not_utf_8(make, tmp_path, source, load):
     with tarfile.open(source / "old.tar", "w", format=tarfile.GNU_FORMAT, encoding="latin-1") as archive:
         archive.add(tmp_path / "thing", "caf\xe9s")
     assert list(load()[1]) == ["caf_s"]
+
+
+def test_a_thumbnail_does_not_stand_in_for_a_missing_texture(make, source, load):
+    make.write_obj(source / "mug" / "mug.obj", reference="textures/mug.jpg", texture=False)
+    make.picture(source / "mug" / "thumbnails" / "mug.png")
+    report, models = load()
+    assert not models and "textures/mug.jpg" in report.failures[0].cause
+
+
+def test_a_moved_model_imported_with_another_up_axis_is_the_same_model(make, source, tmp_path, load):
+    make.write_obj(source / "cereal.obj")
+    load(up="z")
+    models = load(source.rename(tmp_path / "moved"), up="y")[1]
+    assert list(models) == ["cereal"] and models["cereal"].size[2] == pytest.approx(0.08)
+
+
+def test_importing_again_mends_a_damaged_mesh(make, source, load):
+    make.write_obj(source / "cereal.obj")
+    path = load()[1]["cereal"].mesh_path
+    whole = path.read_bytes()
+    path.write_bytes(whole[:100])
+    load()
+    assert path.read_bytes() == whole

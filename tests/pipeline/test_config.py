@@ -72,3 +72,24 @@ def test_shards_counted_from_0_or_1_cover_each_scene_once(first):
 def test_a_bad_shard_is_refused(text):
     with pytest.raises(UserError, match="I/N"):
         Shard.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("printed", "wanted"), [("strict", "multiview"), ("multiview", "strict"), ("strict", "paper")]
+)
+def test_a_full_file_of_one_preset_cannot_pass_for_another(load, printed, wanted):
+    text = commented_yaml(load_config(preset=printed))
+    with pytest.raises(UserError, match=f"would undo {wanted}"):
+        load(text, preset=wanted)
+    with pytest.raises(UserError, match=f"would undo {wanted}"):
+        load(text.replace(f"preset: {printed}", f"preset: {wanted}"))
+
+
+def test_paths_are_relative_to_the_file_and_a_folder_beats_a_built_in_name_in_another_case(load, tmp_path):
+    config = load("objects: Starter\nquestions: {templates: [default, mine.yaml]}")
+    assert (config.objects, config.questions.templates) == (
+        "starter",
+        ["default", str(tmp_path / "mine.yaml")],
+    )
+    (tmp_path / "Starter").mkdir()
+    assert load("objects: Starter").objects == str(tmp_path / "Starter")

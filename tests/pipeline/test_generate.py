@@ -7,7 +7,6 @@ from PIL import Image
 
 from object_db.sources import open_objects
 from romclevr import Compute, Dataset, UserError, generate, load_config, render, verify
-from romclevr.manifest import adopt
 
 
 def config_of(dataset, **overrides):
@@ -132,15 +131,16 @@ def test_other_settings_are_refused_with_the_difference(starter_dataset, dataset
     assert_same_dataset(starter_dataset.root, dataset_copy.root)
 
 
-def test_changed_objects_are_refused(dataset_copy):
-    original = Dataset(dataset_copy.root).manifest
-    model = dataset_copy.manifest["models"][0]
-    model["sha256"] = "0" * 64
-    (dataset_copy.root / "dataset.json").write_text(json.dumps(dataset_copy.manifest))
-    with pytest.raises(UserError, match=f"models.{model['model']}.sha256"):
-        adopt(dataset_copy.root, original)
-    with pytest.raises(UserError, match=f"'{model['model']}' has changed in {open_objects('starter').root}"):
-        render(dataset_copy.root)
+def test_changed_objects_are_refused(dataset_copy, tmp_path):
+    db = shutil.copytree(open_objects("starter").root, tmp_path / "db")
+    name = dataset_copy.manifest["models"][0]["model"]
+    index = json.loads((db / "catalog.json").read_text())
+    index["prepared"][name]["mesh"] = next(p["mesh"] for p in reversed(index["prepared"].values()))
+    (db / "catalog.json").write_text(json.dumps(index))
+    with pytest.raises(UserError, match=f"models.{name}.sha256"):
+        generate(dataset_copy.root, config=config_of(dataset_copy, objects=db))
+    with pytest.raises(UserError, match=f"'{name}' has changed in {db}"):
+        render(dataset_copy.root, objects=str(db))
 
 
 def test_a_folder_of_other_files_is_left_alone(tmp_path, run):
@@ -169,3 +169,12 @@ def test_a_newer_format_is_refused(dataset_copy):
     (dataset_copy.root / "dataset.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(UserError, match=r"format version 2.*Upgrade"):
         Dataset(dataset_copy.root)
+
+
+def test_settings_edited_in_the_manifest_are_refused(dataset_copy):
+    dataset_copy.manifest["config"]["scene"]["max_objects"] = 3
+    (dataset_copy.root / "dataset.json").write_text(json.dumps(dataset_copy.manifest))
+    with pytest.raises(UserError, match="was edited"):
+        generate(dataset_copy.root, config=config_of(dataset_copy), scenes=20)
+    with pytest.raises(UserError, match="was edited"):
+        list(verify(dataset_copy.root))

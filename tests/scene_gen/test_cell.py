@@ -220,3 +220,19 @@ def test_a_changed_texture_is_refused_and_a_moved_folder_is_not(cell, tmp_path):
     Image.new("RGB", (8, 8)).save(moved / "floors" / "tiles.jpg")
     with pytest.raises(UserError, match=r"assets\.ground_textures\.tiles\.jpg"):
         generate(first.root, config=load_config(moved / "cell.yaml"), images=False, questions=False)
+
+
+@pytest.mark.parametrize("lens", ["distortion: {k1: -0.3}", "k1: -0.3", "coeffs: [-0.3, 0]", "binning_x: 2"])
+def test_a_lens_in_an_unknown_form_is_not_taken_for_a_pinhole(cell, lens):
+    (cell / "front-opencv.yaml").write_text(
+        f"width: 640\nheight: 480\nK: [600,0,320,0,600,240,0,0,1]\n{lens}\n"
+    )
+    with pytest.raises(UserError, match=r"lens|binned"):
+        read_rig(cell / "rig.yaml")
+
+
+@pytest.mark.parametrize("angle", [30, 45, 90])
+def test_objects_stay_inside_a_turned_tote(angle):
+    floor = make_sampler(EXAMPLE / "cell.yaml", fixture={"angle_degrees": angle}).stage.floor
+    assert floor.center == pytest.approx((0.45, 0.1, 0.008), abs=1e-4)
+    assert floor.outline.area == pytest.approx(0.56 * 0.36, rel=0.03)

@@ -180,6 +180,31 @@ def test_models_far_from_the_rest_in_size_stay_out_with_a_reason(catalog, tmp_pa
     assert reasons[tiny].startswith("too small") and reasons[huge].startswith("too large")
 
 
+def boxes_catalog(catalog, folder, sizes):
+    template, models = next(iter(catalog.models.values())), {}
+    for number, size in enumerate(sizes):
+        box, path = (
+            trimesh.creation.box(size).apply_translation((0, 0, size[2] / 2)),
+            folder / f"{number}.npz",
+        )
+        np.savez(path, vertices=box.vertices.astype(np.float32), faces=box.faces.astype(np.int32))
+        models[str(number)] = replace(template, name=str(number), mesh_path=path, size=tuple(size))
+    return replace(catalog, models=models)
+
+
+@pytest.mark.parametrize("sizes", [((0.09, 0.04, 0.12), (0.19, 0.08, 0.28)), ((0.06,) * 3, (0.06,) * 3)])
+def test_ten_boxes_of_like_size_have_room(catalog, tmp_path, sizes):
+    boxes = boxes_catalog(catalog, tmp_path, np.random.default_rng(0).uniform(*sizes, (12, 3)))
+    attempts = make_sampler(boxes, occlusion="natural").attempts("train", 10, [0])
+    assert sum(next(attempts)[2] is None for _ in range(10)) >= 5
+
+
+def test_the_stage_grows_for_the_one_model_that_can_hide_the_rest(catalog, tmp_path):
+    sampler = make_sampler(boxes_catalog(catalog, tmp_path, [(0.05, 0.05, 0.06)] * 12 + [(0.19, 0.07, 0.3)]))
+    assert not sampler.stage.excluded
+    assert all(hiding_views(scene) >= 2 for scene in sample(sampler, 3))
+
+
 def test_flat_models_are_refused_for_hiding_nothing(catalog):
     flattest = sorted(catalog.models.values(), key=lambda model: model.size[2] / max(model.size))[:2]
     sampler = make_sampler(replace(catalog, models={model.name: model for model in flattest}))
