@@ -35,8 +35,7 @@ _PATH_SETTINGS: dict[tuple[str, ...], Collection[str]] = {
 
 _SCENE_PRESETS: dict[str, dict[str, Any]] = {
     "strict": {},
-    # Hiding lines objects up, so the usual margin would leave too few clear relations to ask about.
-    "multiview": {"min_objects": 7, "hiding_views": "all", "hidden_per_view": 4, "relation_margin": 0.55},
+    "multiview": {"min_objects": 7, "hiding_views": "all", "hidden_per_view": 4},
     "paper": {"hidden_for_any_reason": True},
 }
 

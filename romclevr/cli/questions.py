@@ -57,7 +57,7 @@ def qgen(
         )
     else:
         from question_gen.generate import regenerate
-        from romclevr.gallery.viewing import page_path, refreshed_gallery
+        from romclevr.gallery import page_path, refreshed_gallery
         from vqa_core.dataset import Dataset
 
         overrides = given(templates=templates, per_scene=per_scene, train_per_scene=train_per_scene)
