@@ -111,7 +111,7 @@ if __name__ == "__main__":
     clevr = modes.add_parser("clevr")
     clevr.add_argument("checkout", type=Path)
     clevr.add_argument("scenes", type=Path)
-    clevr.add_argument("--peer-scenes", type=int, default=100)
+    clevr.add_argument("--peer-scenes", type=int, default=80)
     clevr.set_defaults(run=against_clevr)
     own = modes.add_parser("own")
     own.add_argument("dataset", type=Path)

@@ -22,7 +22,7 @@ _ANSWER = 20.0  # for an answer that is ahead of the others of its type, divided
 _UNEVEN, _MOST_UNEVEN = 10.0, 150.0  # for an answer with e times its share...
 _ENTROPY_SLACK = 0.018  # ...when its type's entropy is this far below 1. Further below, it stiffens.
 _TYPE = 0.4  # for each question that a type is ahead...
-_FEW_SCENES = 300  # ...and more while the split has fewer scenes than this
+_FEW_QUESTIONS = 1_500  # ...and more while each type is due fewer questions than this
 _TEMPLATE = 3.0  # for a template with e times its share
 _STARVED = 20.0  # off, for each question that a template lacks of its least share
 _SPATIAL, _MOST_SPATIAL = 0.15, 50.0  # for each spatial question too many
@@ -99,7 +99,7 @@ class Balance:
 
         slack = min(0.5 + tally.scenes / 8, _TYPE_SLACK)
         type_limit = (_TYPE_LEAD * tally.scenes / len(job.types) + slack) * job.quota
-        type_step = _TYPE * max(_FEW_SCENES / tally.scenes, 1)
+        type_step = _TYPE * max(_FEW_QUESTIONS / (tally.scenes * job.quota / len(job.types)), 1)
         type_prices = np.where(self._type_counts < type_limit, type_step * self._type_counts, np.inf)
         answer_prices = self._answer_prices.ravel()
 
