@@ -122,7 +122,10 @@ def _by_family(contests: Iterable[tuple[_Case, Sequence[str]]]) -> dict[Family, 
 
 
 def _cues(question: Mapping[str, Any], split: str, models: int) -> tuple[str, ...]:
-    """What a text-only model could go by. Each split has its own share of each answer."""
+    """What a text-only model could go by. Each split has its own share of each answer.
+
+    No cue may be so rare as to single out a question: odds that have learnt its answer by heart betray it.
+    """
     program, template = question["program"], question.get("template")
     words = (
         f"{step['function']} {word} {'late' if number >= len(program) - 3 else 'early'}"
@@ -131,7 +134,7 @@ def _cues(question: Mapping[str, Any], split: str, models: int) -> tuple[str, ..
     )
     fit = models.bit_count()
     cues = ("", split, f"{template}", f"{template} {split}", f"{template} {fit.bit_length()}", f"{fit} fit")
-    return tuple(map(sys.intern, (*cues, f"models {models:x}", *dict.fromkeys(words))))
+    return tuple(map(sys.intern, (*cues, *dict.fromkeys(words))))
 
 
 class Choices:

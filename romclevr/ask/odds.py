@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-_PENALTY = 2.0  # on squared weights, so that a rare cue counts for little
+_PENALTY = 4.0  # on squared weights, so that a rare cue counts for little
 _MOST_ITERATIONS = 40
 _DECIMALS = 3  # so that the last bits of another machine's arithmetic seldom change an option
 
