@@ -36,13 +36,18 @@ _STOPS = {"", *".,;:!?"}
 _TOKEN = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+|[.,;:!?/&<>+|]")
 _THINKING = re.compile(r"^.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _STATED = re.compile(
-    r"(?:\banswer[ *]{0,4}(?:is\b[ *]{0,4}:?|:)|<answer>|\\boxed\{)[\s*]*([^}<]*?)(?=\n\s*\n|[}<]|$)",
+    r"(?:\banswer[ *]{0,4}(?:is\b[ *]{0,4}:?|:)|<answer>|\\boxed\{)[\s*]*([^}<]*?)"
+    r"(?=\n\s*\n|\n[\s*]*(?:explanation|reason(?:ing)?|rationale)\b|[}<]|$)",
     re.IGNORECASE,
 )
 _EVASION = re.compile(
     r"\b(not (be )?(sure|know|tell|determined?|say|possible|clear)|unsure|unable|unclear|impossible"
-    r"|no (idea|way|answer|images?|information)|at (least|most)|(more|less|fewer) than|up to)\b|[<>] \d|\d \+"
+    r"|no (idea|way|answer|images?|information)|minus)\b"
 )
+_BOUND = re.compile(r"\b(at (least|most)|(more|less|fewer) than|up to)\b|[<>] \d|\d \+")
+_SECOND_THOUGHTS = set(_words("maybe perhaps possibly might wait"))
+_ANYTHING = set(_words("object objects thing things item items such one ones"))
+_AFTER_NO = {*_STOPS, *_words("or and / yes there it the they that not i")}
 _LETTER = re.compile(
     r"(?<![\w'\u2019-])(?:A(?! (?!or\b|and\b|is\b)[a-z])|I(?! [a-z])|[B-HJ-Z])(?![\w'\u2019])"
 )
@@ -59,6 +64,7 @@ class _Mention(NamedTuple):
 def _tokens(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     plain = re.sub(r"\bcan'?t\b|\bcannot\b|n't\b", " not", plain).replace("'s", "s").replace("\n", ";")
+    plain = re.sub(r"(?<![^\s:])-(?=\d)", "minus ", plain)
     return [token.removesuffix(".0") for token in _TOKEN.findall(re.sub(r"</?[a-z]+>", " ", plain))]
 
 
@@ -101,10 +107,18 @@ class _Sentence:
     def __getitem__(self, index: int) -> str:
         return self.spoken[index] if 0 <= index < len(self.spoken) else ""
 
-    def hedges(self, mentions: list[_Mention]) -> bool:
+    def hedges(self, mentions: list[_Mention], kind: str) -> bool:
         """Whether it evades, or offers more than these mentions, perhaps in words that we do not know."""
         choices = sum(token in ("or", "/", "|") for token in self.tokens)
-        return choices >= len(mentions) or bool(_EVASION.search(" ".join(self.tokens)))
+        if choices >= len(mentions) or _SECOND_THOUGHTS.intersection(self.tokens[mentions[0].stop :]):
+            return True
+        text = " ".join(self.tokens)
+        # "Yes, there is at least one" bounds no answer.
+        return bool(_EVASION.search(text) or (kind != TRUTH and _BOUND.search(text)))
+
+    def names_things(self, index: int) -> bool:
+        """Whether the word stands for what the question is about, as after "no" in "no mugs"."""
+        return self[index] in _ANYTHING or bool({self[index], self[index] + "s"} & self.asked - _STOPS)
 
     def before(self, mention: _Mention) -> str:
         article = self[mention.start - 1] in ("a", "an", "the")
@@ -114,13 +128,15 @@ class _Sentence:
         """Whether the mention is one item of a list, as in "a mug and a gizmo" or "gizmo, mug"."""
         if {self.before(mention), self[mention.stop]} & {"and", "&", "+"}:
             return True
-        parts = [set(part.split()) - _FILLERS - _STOPS for part in re.split("[,;]", " ".join(self.spoken))]
+        clauses = re.split("[,;](?! which )", " ".join(self.spoken))
+        parts = [set(clause.split()) - _FILLERS - _STOPS for clause in clauses]
         return sum(0 < len(part) <= 2 for part in parts) > 1
 
 
 def _truths(sentence: _Sentence) -> list[_Mention]:
     def answers(i: int) -> bool:  # in "there is no bowl", it does not
-        return sentence[i] != "no" or i == 0 or sentence[i + 1] in {*_STOPS, "or", "and", "/", "yes"}
+        opens = i == 0 and (sentence[1] in _AFTER_NO or sentence.names_things(1))  # unlike "no comment"
+        return sentence[i] != "no" or opens or sentence[i + 1] in {*_STOPS, "or", "and", "/", "yes"}
 
     said = [
         _Mention(_TRUTHS[t], i, i + 1) for i, t in enumerate(sentence.tokens) if t in _TRUTHS and answers(i)
@@ -147,7 +163,9 @@ def _numbers(sentence: _Sentence, colors: Container[str], of_views: bool) -> lis
             number = None if after.endswith("s") and after in _PICTURES else number
         elif before in _PICTURES or after in _PICTURES:
             continue
-        elif word in ("none", "nothing") or (word == "no" and after not in _STOPS and after != "other"):
+        elif word in ("none", "nothing") or (
+            word == "no" and after != "other" and sentence.names_things(i + 1)
+        ):
             number = "0"
         elif word == "single":
             number = "1"
@@ -231,7 +249,7 @@ class ReplyReader:
                 continue
             sentence = _Sentence(_LETTER.sub(" letter ", text), question["question"])
             marks = [_Mention("", i, i + 1) for i, token in enumerate(sentence.tokens) if token == "letter"]
-            if sentence.hedges(marks) or any(sentence.before(mark) in _DENIALS for mark in marks):
+            if sentence.hedges(marks, kind) or any(sentence.before(mark) in _DENIALS for mark in marks):
                 return None
             named = (by_meaning.get(mention.answer) for mention in self._mentions(sentence, kind))
             chosen += [*letters, *filter(None, named)]
@@ -242,7 +260,9 @@ class ReplyReader:
             return whole
         sentence = _Sentence(text, question)
         mentions = self._mentions(sentence, kind)
-        if sentence.hedges(mentions) or any(sentence.before(mention) in _DENIALS for mention in mentions):
+        if sentence.hedges(mentions, kind) or any(
+            sentence.before(mention) in _DENIALS for mention in mentions
+        ):
             return None
         if kind in self._tables:
             if any(token in ("not", "neither", "nor") for token in sentence.tokens):

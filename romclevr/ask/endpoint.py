@@ -1,6 +1,7 @@
 """A model behind an OpenAI-compatible endpoint."""
 
 import os
+import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -17,6 +18,7 @@ from vqa_core.progress import notice
 
 KEY_VARIABLE = "ROMCLEVR_API_KEY"
 _OPENAI_KEY_HOSTS = ("api.openai.com", "localhost", "127.0.0.1", "::1")
+_SECRET_NAME = re.compile(r"key$|secret|auth|password|token$", re.IGNORECASE)
 _FAILURES_IN_A_ROW = 16  # then the server is down, or refuses the form of the request
 _TRIES_IF_EMPTY = 2
 _CAUSE_CHARACTERS = 300
@@ -44,7 +46,7 @@ class Endpoint:
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
     def details(self) -> dict[str, Any]:
-        return {"request": self._fields(), "longest_side": self.longest_side}
+        return {"request": _without_keys(self._fields()), "longest_side": self.longest_side}
 
     def answer(self, items: Sequence[Item], deliver: Deliver, *, reasoning: bool) -> None:
         _Session(self).answer(items, deliver)
@@ -72,6 +74,12 @@ class Endpoint:
         if not (key.isascii() and key.isprintable()):
             raise UserError("The key holds a character that a request cannot carry. Copy it again.")
         return key
+
+
+def _without_keys(fields: dict[str, Any]) -> dict[str, Any]:
+    """Some servers take a key among the request's fields."""
+    plain = {name: _without_keys(v) if isinstance(v, dict) else v for name, v in fields.items()}
+    return {name: "[key]" if _SECRET_NAME.search(name) else value for name, value in plain.items()}
 
 
 class _Session:
@@ -157,7 +165,8 @@ class _Session:
             if text:
                 return self._without_secrets(text)
             if choice.finish_reason == "length":
-                return Failure("the tokens ran out before any answer (--max-tokens)")
+                # Unreadable and not failed, or the hardest questions would drop out of the score.
+                return "[out of tokens: --max-tokens]"
         return Failure("empty reply")
 
     def _refusal(self, error: Any) -> Failure:

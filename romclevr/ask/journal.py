@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -18,7 +18,7 @@ from vqa_core.errors import UserError
 from vqa_core.files import atomic_file, read_jsonl
 
 _CURE = "Choose another --out."
-_FREE_TO_CHANGE = {"questions", "question_ids"}  # a dataset may move, and a limit may grow
+_FREE_TO_CHANGE = {"questions", "question_ids"}  # a dataset may move, and a limit may change
 
 
 class Journal:
@@ -54,7 +54,10 @@ def _request_digests(items: Sequence[Item]) -> dict[tuple[str, int], str]:
 
 
 @contextmanager
-def open_journal(path: Path, info: PredictionInfo, items: Sequence[Item]) -> Iterator[Journal]:
+def open_journal(
+    path: Path, info: PredictionInfo, items: Sequence[Item], known_ids: Set[str]
+) -> Iterator[Journal]:
+    """`known_ids` are all the questions, those beyond --limit too, whose earlier replies are kept."""
     requests = _request_digests(items)
     if path.is_dir():
         raise UserError(f"{path} is a folder. --out takes a file, such as {path / 'answers.jsonl'}.")
@@ -64,7 +67,7 @@ def open_journal(path: Path, info: PredictionInfo, items: Sequence[Item]) -> Ite
     except Timeout as error:
         raise UserError(f"Another run is writing {path}. Wait until it ends, or stop it.") from error
     with lock:
-        statuses = _earlier_statuses(path, info, requests)
+        statuses = _earlier_statuses(path, info, requests, known_ids)
         write_info(path, info)
         new = [item for item in items if _key(item) not in statuses]
         with path.open("ab") as file:
@@ -87,7 +90,7 @@ def _line(record: dict[str, Any]) -> bytes:
 
 
 def _earlier_statuses(
-    path: Path, info: PredictionInfo, requests: dict[tuple[str, int], str]
+    path: Path, info: PredictionInfo, requests: dict[tuple[str, int], str], known_ids: Set[str]
 ) -> dict[tuple[str, int], str]:
     earlier = read_info(path)
     if not path.exists() or not path.stat().st_size:
@@ -110,10 +113,10 @@ def _earlier_statuses(
     statuses = {}
     for record in records:
         key = (record.get("question_id"), record.get("rotation", 0))
+        if key not in requests and key[0] in known_ids:
+            continue
         if key not in requests or record.get("request") != requests[key]:
-            raise UserError(
-                f"{path} holds replies to other questions or images, or to a larger --limit. {_CURE}"
-            )
+            raise UserError(f"{path} holds replies to other questions or images. {_CURE}")
         statuses[key] = record.get("status", "ok")
     return statuses
 

@@ -36,9 +36,10 @@ def ask(
     taxonomy = questions.dataset.manifest["taxonomy"] if questions.dataset else None
     answers = [question["answer"] for question in questions.questions]
     reader = AnswerReader(taxonomy, {*answers, *(option for item in items for option in item.options)})
+    known_ids = {question["question_id"] for question in questions.questions}
     causes: list[str] = []
     with (
-        open_journal(out, _info(questions, items, model, style), items) as journal,
+        open_journal(out, _info(questions, items, model, style), items, known_ids) as journal,
         progress("Asking", len(items), "requests") as advance,
     ):
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from baselines.free_text import AnswerReader
 from baselines.judging import judge
-from baselines.predictions import Prediction, read_predictions
+from baselines.predictions import Prediction, PredictionInfo, read_predictions
 from vqa_core.dataset import Dataset
 from vqa_core.records import Question, Taxonomy
 
@@ -47,4 +47,15 @@ def graded(dataset: Dataset, file: Path, split: str | None) -> dict[str, Any]:
         answers = dict.fromkeys(line["answer"] for line in own if line["answer"])
         replies = [line["reply"] for line in own if line.get("reply")]
         results.append([question_id, verdict, " / ".join(answers), "\n".join(replies)])
-    return {"name": judgement.info.model, "results": results}
+    return {"name": _name(judgement.info), "results": results}
+
+
+def _name(info: PredictionInfo) -> str:
+    """With whatever tells it from other runs of the same model."""
+    variants = [
+        f"{info.resolution} px" if info.resolution else "",
+        "shuffled" if info.shuffled and "shuffled" not in info.model else "",
+        f"seed {info.seed}" if info.seed else "",
+        info.form if info.form != "open" else "",
+    ]
+    return ", ".join(filter(None, [info.model, *variants]))

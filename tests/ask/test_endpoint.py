@@ -133,6 +133,24 @@ def test_failures_are_not_wrong_answers_and_only_they_are_asked_again(
     assert score(starter_dataset.root, out).accuracy == 90
 
 
+def test_running_out_of_tokens_is_a_wrong_answer(starter_dataset, server, truth, tmp_path):
+    spent = (200, {"choices": [{"finish_reason": "length", "message": {"content": ""}}]})
+    server.respond = lambda request: spent if request["number"] % 2 else truth(request)
+    out = ask(starter_dataset.root, Endpoint(server.url, "m"), tmp_path / "out.jsonl", limit=20)
+    result = score(starter_dataset.root, out).to_json()
+    assert (result["failed"], result["unreadable"], result["accuracy"]) == (0, 10, 50)
+
+
+def test_a_smaller_limit_gives_its_own_score_again(starter_dataset, server, truth, tmp_path):
+    server.respond = lambda request: truth(request) if request["number"] <= 4 else "gibberish"
+    model = Endpoint(server.url, "m", concurrency=1, extra={"api_key": KEY})
+    for limit, accuracy in [(4, 100), (8, 50), (4, 100), (8, 50)]:
+        out = ask(starter_dataset.root, model, tmp_path / "out.jsonl", limit=limit)
+        assert score(starter_dataset.root, out).accuracy == accuracy
+    assert len(server.requests) == 8
+    assert not any(KEY in path.read_text() for path in tmp_path.iterdir())
+
+
 def test_requests_overlap(starter_dataset, server, tmp_path):
     together = threading.Barrier(4, timeout=20)
     server.respond = lambda request: str(together.wait())

@@ -80,11 +80,13 @@ function scoreTable(questions) {
 }
 
 function scoreRow(label, questions, startsSection) {
-  const accuracies = models.map((model) => tally(model, questions).accuracy);
+  const tallies = models.map((model) => tally(model, questions));
+  const accuracies = tallies.map(({ accuracy }) => accuracy);
+  const sameQuestions = tallies.every(({ total }) => total === questions.length);
   const cells = accuracies.map((accuracy, index) => {
     if (accuracy === null) return html("td", {}, html("div.score", {}, html("span", {}, "–")));
     const percent = `${(100 * accuracy).toFixed(1)}%`;
-    const isBest = models.length > 1 && accuracy === Math.max(...accuracies);
+    const isBest = models.length > 1 && sameQuestions && accuracy === Math.max(...accuracies);
     const bar = html("div.bar", { style: { ...paintedAs(models[index]), "--share": percent } });
     return html("td", {}, html(`div.score.${isBest ? "best" : ""}`, {}, html("span", {}, percent), bar));
   });
