@@ -44,6 +44,7 @@ from vqa_core.progress import notice
 
 FLOOR = np.array([38.0, 33.0])  # of `standard`, in dB: over the image, and over object pixels
 WORST_TENTH_SLACK = 3.0
+HIGH_FLOOR = 43.0  # over object pixels
 PLAIN = {
     "max_bounces": 3,
     "use_adaptive_sampling": False,
@@ -199,6 +200,11 @@ def report(rows, layout_seconds_a_view):
         ratio = rows[theirs].seconds_a_view / rows[ours].seconds_a_view
         print(f"{rows[ours].name} is {ratio:.1f} times as fast as: {rows[theirs].name}")
     print(f"`standard` meets its floor: {meets_floor(rows['standard'].scores)}")
+    print(f"`high` meets its floor: {rows['high'].scores[:, 1].mean() >= HIGH_FLOOR}")
+    for key in ("blenderproc", "clevr"):
+        views = len(rows[key].scores)
+        image, objects = rows["high"].scores[:views].mean(axis=0)
+        print(f"`high` on the {views} views of {rows[key].name}: {image:.1f} and {objects:.1f} dB")
     print(f"Layout's share of `standard`: {layout_seconds_a_view / rows['standard'].seconds_a_view:.1%}")
 
 
@@ -208,12 +214,12 @@ def run(benchmark, options):
     fewest = math.ceil(options.scored_views / 0.7) + 1  # whose train split holds the scored scenes
     standard = benchmark.ours("standard", fewest).scores.mean(axis=0)
     floor = benchmark.fewest_samples(meets_floor)
-    equal = benchmark.fewest_samples(lambda scores: scores[:, 1].mean() >= standard[1])
+    equal = benchmark.fewest_samples(lambda scores: all(scores.mean(axis=0) >= standard))
     if options.prepare:
         return
     rows = {quality: benchmark.ours(quality, options.scenes) for quality in ("draft", "standard")}
     rows["high"] = benchmark.ours("high", fewest)
-    for key, samples, aim in [("floor", floor, "the floor"), ("equal", equal, "`standard`'s object dB")]:
+    for key, samples, aim in [("floor", floor, "the floor"), ("equal", equal, "`standard`'s quality")]:
         name, cycles = f"Plain loop at {aim} ({samples} samples)", PLAIN | {"samples": samples}
         rows[key] = benchmark.alternative(name, cycles, options.scored_views, all_views=True)
     rows["kubric"] = benchmark.alternative("Kubric's settings", KUBRIC, options.scored_views)

@@ -11,6 +11,7 @@ from romclevr.manifest import adopt, existing_dataset, new_manifest
 from romclevr.scene_task import Compute, Job
 from romclevr.schedule import MOST_SCENES, Shard, scene_order
 from scene_gen.feasibility import check_feasible
+from scene_gen.rendering import check_environments
 from scene_gen.sampler import SceneSampler
 from scene_gen.stage import Stage, fit_stage
 from vqa_core.dataset import Dataset
@@ -49,6 +50,11 @@ def generate(
     stage = fit_stage(catalog, config.scene, config.visibility)
     manifest = new_manifest(config, stage, catalog.taxonomy, scenes or held or DEFAULT_SCENES, images)
     if existing is None:
+        if images and not compute.cluster:
+            names = manifest.get("assets", {}).get("environments", {})
+            check_environments(
+                compute.backend, [Path(config.looks.environments or "", name) for name in names]
+            )
         _check_supported(config, stage, manifest, questions)
     elif scenes and scenes < held:
         notice(f"{root} already has {held} scenes, and keeps them all.")

@@ -81,10 +81,11 @@ class Studio:
         self._set_spots([light for light in lights if light["type"] == "spot"])
         self.objects = [self._place(**entry) for entry in objects]
         self._set_ground(**ground)
-        try:
-            self._set_sky([light for light in lights if light["type"] != "spot"])
-        except _BadFileError as error:
-            return {"bad_file": str(error)}
+        self._set_sky([light for light in lights if light["type"] != "spot"])
+        return {}
+
+    def check_environment(self, path: str) -> dict[str, Any]:
+        bpy.data.images.remove(_environment.__wrapped__(path))
         return {}
 
     def shoot(self, camera: dict, cycles: dict, passes: list[str], show: str = "all") -> dict[str, Any]:
@@ -101,7 +102,10 @@ class Studio:
             _set(self.scene.view_layers[0], switch, name in passes)
         self.passes = {}
         bpy.ops.render.render()
-        return {name: self.passes[_PASSES[name][1 if bpy.app.version >= (5, 0) else 2]] for name in passes}
+        images = {name: self.passes[_PASSES[name][1 if bpy.app.version >= (5, 0) else 2]] for name in passes}
+        if "glossy_color" in images and bpy.app.version < (4, 0):
+            images["glossy_color"] *= 0  # it is white there, though the sheen dims nothing
+        return images
 
     def _add(self, data: Any) -> Any:
         item = bpy.data.objects.new(data.name, data)
@@ -279,6 +283,7 @@ def _environment(path: str) -> Any:
 def _load_mesh(mesh_path: str, texture_path: str) -> Any:
     with np.load(mesh_path) as arrays:
         vertices, faces, uv, normals = (arrays[key] for key in ("vertices", "faces", "uv", "normals"))
+    vertices, faces, normals = _split_at_creases(vertices, faces, normals)
     mesh = bpy.data.meshes.new("model")
     mesh.vertices.add(len(vertices))
     mesh.vertices.foreach_set("co", vertices.ravel())
@@ -294,10 +299,11 @@ def _load_mesh(mesh_path: str, texture_path: str) -> Any:
     if bpy.app.version < (4, 1):
         mesh.use_auto_smooth = True
     if bpy.app.version < (4, 5):
-        mesh.normals_split_custom_set(normals.reshape(-1, 3).tolist())
+        mesh.normals_split_custom_set_from_vertices(normals.tolist())
     else:  # ten times quicker
-        attribute = mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "CORNER")
-        attribute.data.foreach_set("vector", normals.ravel())
+        mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT").data.foreach_set(
+            "vector", normals.ravel()
+        )
     tree = _new_material(mesh)
     texture = _node(tree, "TexImage")
     texture.node.image = bpy.data.images.load(texture_path)
@@ -306,6 +312,17 @@ def _load_mesh(mesh_path: str, texture_path: str) -> Any:
     shader.node.distribution = "GGX"
     _node(tree, "OutputMaterial", shader)
     return mesh
+
+
+def _split_at_creases(vertices: np.ndarray, faces: np.ndarray, normals: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Cycles keeps one normal a vertex, so each corner that disagrees with its vertex gets one of its own."""
+    corners, normals = faces.flatten(), normals.reshape(-1, 3)
+    shared = np.zeros_like(vertices)
+    shared[corners] = normals
+    apart = np.flatnonzero((shared[corners] != normals).any(axis=1))
+    copies = vertices[corners[apart]]
+    corners[apart] = len(vertices) + np.arange(len(apart))
+    return np.vstack([vertices, copies]), corners.reshape(-1, 3), np.vstack([shared, normals[apart]])
 
 
 def _read_calls(calls: queue.SimpleQueue) -> None:
@@ -326,7 +343,10 @@ def serve() -> None:
     while True:
         answers.flush()
         function, arguments = json.loads(calls.get())
-        values = getattr(studio, function)(**arguments)
+        try:
+            values = getattr(studio, function)(**arguments)
+        except _BadFileError as error:
+            values = {"bad_file": str(error)}
         arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
         plain = {name: value for name, value in values.items() if name not in arrays}
         answers.write(json.dumps([plain, {name: a.shape for name, a in arrays.items()}]).encode() + b"\n")

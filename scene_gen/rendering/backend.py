@@ -5,6 +5,8 @@ import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,20 +41,35 @@ def check_backend(backend: Backend) -> int:
     device = backend.device.lower()
     if device not in DEVICES:
         raise UserError(f"Unknown device '{backend.device}'. {suggest(device, DEVICES)}")
-    _require_blender(backend.blender)
-    with tempfile.TemporaryDirectory() as folder:
-        log_path = Path(folder) / "blender.log"
-        try:
-            with backend.start(log_path) as blender:
-                gpus = blender.call("count_gpus", device=device)["count"]
-        except BlenderError as error:
-            raise UserError(_explain_failure(backend, log_path.read_text("utf-8", "replace"))) from error
+    with _on_trial(backend) as blender:
+        gpus = blender.call("count_gpus", device=device)["count"]
     if device != "cpu" and gpus == 0:
         raise UserError(
             f"--device {device}: Blender finds no such GPU on this machine. "
             "Check its driver, or use --device cpu."
         )
     return gpus
+
+
+def check_environments(backend: Backend, paths: Sequence[Path]) -> None:
+    """Raises UserError, naming the file, unless each is an HDR image that can light a scene."""
+    if paths:
+        with _on_trial(backend) as blender:
+            for path in paths:
+                blender.call("check_environment", path=str(path.resolve()))
+
+
+@contextmanager
+def _on_trial(backend: Backend) -> Iterator[BlenderProcess]:
+    """A Blender whose failure becomes advice."""
+    _require_blender(backend.blender)
+    with tempfile.TemporaryDirectory() as folder:
+        log_path = Path(folder) / "blender.log"
+        try:
+            with backend.start(log_path) as blender:
+                yield blender
+        except BlenderError as error:
+            raise UserError(_explain_failure(backend, log_path.read_text("utf-8", "replace"))) from error
 
 
 def _require_blender(binary: Path | None) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scene_gen.rendering.lattice import Lattice
-from scene_gen.rendering.quality import SPARSE_PATHS, Recipe, denoised
+from scene_gen.rendering.quality import COARSEST_FOCAL, SPARSE_PATHS, Recipe, denoised
 from scene_gen.rendering.session import Session
 from scene_gen.rendering.textures import bilinear
 from scene_gen.rendering.tiles import Tiles
@@ -116,7 +116,8 @@ def _plan(cameras: list[Camera], corners: np.ndarray, recipe: Recipe) -> tuple[n
     centre = (low + high) / 2
     distances = np.array([np.linalg.norm(camera_position(camera) - centre) for camera in cameras])
     distance = distances.max()
-    texel = recipe.ground_texel_pixels * min(distances / [camera["K"][0][0] for camera in cameras])
+    focals = [max(camera["K"][0][0], COARSEST_FOCAL) for camera in cameras]
+    texel = recipe.ground_texel_pixels * min(distances / focals)
     contact = (high - low)[:2] / 2 + 0.04 * distance  # where shadows are sharp
     shadows = contact + max(1.3 * high[2], 0.1 * distance)  # they soften with their length
     pools = np.full(2, shadows.max() + 1.5 * distance)  # of the spotlights

@@ -5,7 +5,7 @@ With the textures taken out, light varies slowly, so its noise can be averaged a
 
 import numpy as np
 
-from scene_gen.rendering.quality import SPARSE_PATHS, Recipe
+from scene_gen.rendering.quality import COARSEST_FOCAL, SPARSE_PATHS, Recipe
 from scene_gen.rendering.session import Session
 from scene_gen.rendering.surfaces import Samples
 from vqa_core.cameras import resized
@@ -22,7 +22,8 @@ _SAME_SURFACE = 0.5  # the squared distance between features up to which a sampl
 
 def shade(session: Session, camera: Camera, samples: Samples, recipe: Recipe) -> np.ndarray:
     """The linear colour (3, S) of each sample."""
-    width, height = (max(round(side * recipe.light_scale), 2) for side in samples.size[::-1])
+    scale = recipe.light_scale * min(max(COARSEST_FOCAL / camera["K"][0][0], 1), 2)
+    width, height = (max(round(side * scale), 2) for side in samples.size[::-1])
     grid = resized(camera, width, height)
     cycles = SPARSE_PATHS | {"samples": recipe.light_samples, "use_denoising": False}
     passes = session.shoot(grid, cycles, _PASSES, show="objects")

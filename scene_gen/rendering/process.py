@@ -14,6 +14,8 @@ from typing import IO, Any, Self, cast
 import numpy as np
 import psutil
 
+from vqa_core.errors import UserError
+
 HANG_SECONDS = 120.0  # how long a call may go on while Blender uses no CPU
 
 _READY = b"romclevr adapter ready\n"  # adapter.py sends this line before its first answer
@@ -63,7 +65,7 @@ class BlenderProcess:
         return 0
 
     def call(self, function: str, **arguments: Any) -> dict[str, Any]:
-        """Run a method of adapter.Studio. After any exception the process is gone."""
+        """Run a method of adapter.Studio. After any exception but UserError, the process is gone."""
         with self._exchange():
             self._calls.write(json.dumps([function, arguments]).encode() + b"\n")
             self._calls.flush()
@@ -72,6 +74,8 @@ class BlenderProcess:
                 values[name] = array = np.empty(shape, np.float32)
                 if self._answers.readinto(array.data) < array.nbytes:
                     raise EOFError
+        if "bad_file" in values:
+            raise UserError(values["bad_file"])
         return values
 
     def close(self) -> None:

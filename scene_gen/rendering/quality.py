@@ -5,6 +5,8 @@ from typing import Any
 
 from vqa_core.records import Scene
 
+COARSEST_FOCAL = 300  # pixels; light is traced about this finely even for a smaller image
+
 _EVEN_SAMPLING = {
     "use_adaptive_sampling": False,
     "use_light_tree": False,  # with so few lamps, it costs a third of the time and gains nothing

@@ -44,9 +44,7 @@ class Session:
             pose = item["object_to_world"]
             objects.append({"mesh": str(model.mesh_path), "texture": str(texture), "object_to_world": pose})
         lights = _evened(scene["lights"]) if light_only else scene["lights"]
-        answer = blender.call("stage", objects=objects, lights=lights, ground=_ground(scene, light_only))
-        if "bad_file" in answer:
-            raise UserError(answer["bad_file"])
+        blender.call("stage", objects=objects, lights=lights, ground=_ground(scene, light_only))
 
     def shoot(
         self,

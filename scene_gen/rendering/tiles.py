@@ -11,7 +11,7 @@ from scene_gen.rendering.lattice import Lattice
 from scene_gen.rendering.textures import filtered_texture, look_up_texture, read_texels
 from vqa_core.records import GroundTexture
 
-_LARGEST_SIDE = 4096
+_LARGEST_SIDE = 2048
 
 
 class Tiles:

@@ -17,7 +17,16 @@ from PIL import Image
 
 from object_db.catalog import Catalog, Model
 from scene_gen.lights import LightSettings, sample_lighting
-from scene_gen.rendering import Backend, Renderer, check_backend, process, quality, renderer, session
+from scene_gen.rendering import (
+    Backend,
+    Renderer,
+    check_backend,
+    check_environments,
+    process,
+    quality,
+    renderer,
+    session,
+)
 from scene_gen.rendering.process import BlenderError
 from scene_gen.rendering.session import Session
 from scene_gen.rendering.settings import RenderSettings
@@ -158,6 +167,19 @@ def test_masks_line_up_with_blenders_silhouettes(backend, catalog, tmp_path):
             assert np.count_nonzero(silhouette != mask) <= 3
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_creases_stay_sharp(backend, catalog, tmp_path):
+    scene = make_scene()
+    del scene["objects"][1]
+    with closing(Session(backend, threads=1, worker_index=0, log_path=tmp_path / "log")) as blender:
+        blender.stage(scene, catalog.models)
+        passes = blender.shoot(
+            camera(), {"samples": 1, "use_denoising": False}, ["color", "normal"], "objects"
+        )
+    in_box_frame = passes["normal"][passes["color"][..., 3] > 0.5] @ upright_pose(0, 0, 0.4)[:3, :3]
+    assert np.abs(in_box_frame).max(axis=1) == pytest.approx(1, abs=0.01)
+
+
 @pytest.mark.parametrize("name", ["draft", "standard", "high", "reference"])
 def test_a_small_ball_lands_where_the_camera_projects_it(name, renderers):
     scene = make_scene(spots=0, ambient=1, ground_color=(1, 1, 1))
@@ -186,7 +208,9 @@ def test_qualities_come_close_to_plain_path_tracing(backend, renderers, catalog)
 
 
 @pytest.mark.parametrize("in_tray", [True, False])
-def test_standard_holds_in_a_robot_cell(in_tray, renderers, catalog, tmp_path):
+def test_standard_holds_in_a_robot_cell(in_tray, renderers, catalog, tmp_path, monkeypatch):
+    # At the few samples that a test can afford, the truth's own noise would be over the floor.
+    monkeypatch.setitem(quality.REFERENCE, "use_denoising", True)
     scene = cell_scene(tmp_path)
     if in_tray:
         del scene["cameras"][0]
@@ -246,6 +270,13 @@ def test_a_bad_environment_is_named(pixels, cause, renderers, tmp_path):
         (tmp_path / "bad.hdr").write_text("not an image")
     with pytest.raises(UserError, match=rf"bad\.hdr.*{cause}"):
         renderers().render(scene)
+
+
+def test_environments_can_be_checked_before_a_run(tmp_path):
+    write_hdr(tmp_path / "good.hdr", blue_room())
+    (tmp_path / "junk.exr").write_text("not an image")
+    with pytest.raises(UserError, match=r"junk\.exr"):
+        check_environments(Backend(), [tmp_path / "good.hdr", tmp_path / "junk.exr"])
 
 
 def test_images_depend_on_neither_history_nor_threads(renderers, catalog, tmp_path):
