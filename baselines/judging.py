@@ -12,6 +12,7 @@ from baselines.question_sets import QuestionSet, load_questions
 from vqa_core.errors import UserError
 
 Loader = Callable[[Path, str | None], QuestionSet]
+Reader = Callable[[Prediction, dict[str, Any]], str | None]
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Judgement:
     file: Path
     info: PredictionInfo
     question_set: QuestionSet
+    asked: frozenset[str]
     correct: dict[str, bool] = field(default_factory=dict)
     """By question id, for every question that counts: all that were to be asked, less the failed requests."""
     missing: int = 0
@@ -50,7 +52,8 @@ def judge(
         asked = [question for question in asked if question["question_id"] in subset]
     if not asked:
         raise UserError(f"{source} has no {question_set.split} questions to score {file} on.")
-    judgement, read = Judgement(file, info, question_set), _answer_reader(question_set)
+    judgement = Judgement(file, info, question_set, frozenset(question["question_id"] for question in asked))
+    read = _answer_reader(question_set)
     for question in asked:
         _add(judgement, question, predictions.get(question["question_id"], []), read)
     if not judgement.correct:
@@ -95,40 +98,33 @@ def _ids(question_set: QuestionSet) -> set[str]:
     return {question["question_id"] for question in question_set.questions}
 
 
-def _answer_reader(question_set: QuestionSet) -> Callable[[str, dict[str, Any]], str | None]:
-    answers = {question["answer"] for question in question_set.questions}
-    plain = set(map(folded, answers))
-
+def _answer_reader(question_set: QuestionSet) -> Reader:
     @cache
     def free_text() -> Any:
         from baselines.free_text import AnswerReader
 
-        return AnswerReader(
-            question_set.dataset.manifest["taxonomy"] if question_set.dataset else None, answers
-        )
+        taxonomy = question_set.dataset.manifest["taxonomy"] if question_set.dataset else None
+        return AnswerReader(taxonomy, {question["answer"] for question in question_set.questions})
 
-    def read(reply: str, question: dict[str, Any]) -> str | None:
-        return reply if folded(reply) in plain else free_text().read(reply, question)
+    def read(line: Prediction, question: dict[str, Any]) -> str | None:
+        if not (reply := line["answer"]) or line["status"] != "ok":
+            return None
+        # A chosen option stands for itself, even if it is a synonym of another.
+        if folded(reply) in map(folded, [question["answer"], *line.get("options", ())]):
+            return reply
+        return free_text().read(reply, question)
 
     return read
 
 
-def _add(
-    judgement: Judgement,
-    question: dict[str, Any],
-    lines: list[Prediction],
-    read: Callable[[str, dict[str, Any]], str | None],
-) -> None:
+def _add(judgement: Judgement, question: dict[str, Any], lines: list[Prediction], read: Reader) -> None:
     """A question has one line, or under circular scoring one for each rotation, and all must be right."""
     # Leaving out only those failed questions that are not yet wrong would bias the score downwards.
     if any(line["status"] == "failed" for line in lines):
         judgement.failed += 1
         return
     complete = bool(lines) and len(lines) >= max(line.get("rotations", 1) for line in lines)
-    answers = [
-        read(line["answer"], question) if line["answer"] and line["status"] == "ok" else None
-        for line in lines
-    ]
+    answers = [read(line, question) for line in lines]
     judgement.missing += not complete
     if None in answers:
         line = lines[answers.index(None)]

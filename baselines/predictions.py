@@ -24,6 +24,7 @@ class Prediction(TypedDict):
     answer: str | None
     status: NotRequired[str]  # "failed" is a request that got no reply, and so is no wrong answer
     reply: NotRequired[str]  # the model's own words
+    options: NotRequired[list[str]]  # in multiple choice; the answer is then one of them, to the letter
     rotation: NotRequired[int]  # circular scoring: which order of the choices this line answers
     rotations: NotRequired[int]  # and how many orders there are
 
@@ -119,6 +120,8 @@ def read_predictions(path: Path) -> list[Prediction]:
             kept[key] = prediction
         elif prediction["status"] != "failed":
             raise UserError(f"{where} answers question '{key[0]}' a second time. Keep one answer.")
+    if not kept:
+        raise UserError(f"{path} holds no predictions. Check the command that wrote it.")
     return list(kept.values())
 
 
@@ -140,6 +143,8 @@ def _checked(record: dict[str, Any], where: str) -> Prediction:
     }
     if record.get("reply") is not None:
         prediction["reply"] = str(record["reply"])
+    if isinstance(record.get("options"), list) and record["options"]:
+        prediction["options"] = list(map(as_text, record["options"]))
     if record.get("rotation") is not None:
         rotation, rotations = record["rotation"], record.get("rotations")
         if not (isinstance(rotation, int) and isinstance(rotations, int) and 0 <= rotation < rotations):

@@ -3,7 +3,9 @@
 import csv
 import hashlib
 import io
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,8 +76,11 @@ def _completed(record: dict[str, Any], where: str) -> dict[str, Any]:
         if key not in record or isinstance(record[key], list | dict):
             raise UserError(f"{where} needs one '{key}'.")
         record[key] = as_text(record[key])
-    if isinstance(record.get("images"), str):
-        record["images"] = [record["images"]]
+    for key in _LIST_COLUMNS:
+        if key in record:
+            record[key] = list(map(as_text, record[key] if isinstance(record[key], list) else [record[key]]))
+    if "program" in record:
+        record["program"] = _steps(record["program"])
     scene = record.get("scene_id", record.get("image_index", "|".join(map(str, record.get("images", [])))))
     record["scene_id"] = as_text(scene)
     own_id = record.get("question_id", record.get("question_index"))
@@ -89,6 +94,14 @@ def _completed(record: dict[str, Any], where: str) -> dict[str, Any]:
             raise UserError(f"{where} has spatial '{record['spatial']}'. Write true or false.")
         record["spatial"] = spatial
     return record
+
+
+def _steps(program: Any) -> list[dict[str, Any]]:
+    """Tables hold a program as JSON text. Anything but a list of steps is some other kind of program."""
+    with suppress(ValueError):
+        program = json.loads(program) if isinstance(program, str) else program
+    is_steps = isinstance(program, list) and all(isinstance(step, dict) for step in program)
+    return program if is_steps else []
 
 
 def _table_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

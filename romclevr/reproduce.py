@@ -1,9 +1,11 @@
 """From objects to the paper's tables: two datasets, every baseline on them, and the report."""
 
+import io
 import shutil
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, redirect_stderr
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -13,15 +15,17 @@ from pydantic import Field, PositiveInt
 
 import baselines
 from baselines.report.writing import Report, make_report
+from object_db.sources import open_objects
 from romclevr.config import Config, load_config
 from romclevr.dispatch import worker_count
 from romclevr.pipeline import generate
 from romclevr.scene_task import Compute
 from romclevr.schedule import MOST_SCENES, split_sizes
+from vqa_core.dataset import Dataset
 from vqa_core.errors import UserError, suggest
 from vqa_core.files import PARTIAL_SUFFIX, read_json, read_yaml, refuse_newer, write_json
 from vqa_core.progress import notice
-from vqa_core.settings import Settings, given
+from vqa_core.settings import Settings, given, plain_key
 
 FORMAT_VERSION = 1
 STATE_FILE = "reproduce.json"
@@ -35,10 +39,12 @@ class Plan(Settings):
     objects: str = "ycb"
     smaller_scenes: int = Field(500, ge=_SAMPLE_SCENES, le=MOST_SCENES)
     """Our stand-in for the paper's v0.5. They are the first scenes of the larger dataset."""
-    larger_scenes: int = Field(2_000, ge=_SAMPLE_SCENES, le=MOST_SCENES)
+    larger_scenes: int = Field(1_500, ge=_SAMPLE_SCENES, le=MOST_SCENES)
     """Our stand-in for the paper's v1.0."""
-    dataset: dict[str, Any] = Field({"questions": {"train_per_scene": 150}})
+    dataset: dict[str, Any] = Field({})
     """Settings as in `romclevr config`. The images are rendered at the largest resolution."""
+    train_per_scene: int = Field(150, ge=1)
+    """Questions for each train scene, unless `dataset` says otherwise."""
     config: str = "small"
     changes: dict[str, list[str]] = Field({})
     """For each model, settings such as "training.epochs=10"."""
@@ -50,8 +56,12 @@ class Plan(Settings):
     one_view_models: list[str] = Field(["vp-film"])
 
     def dataset_config(self) -> Config:
-        render = {**(self.dataset.get("render") or {}), "resolution": max(self.resolutions)}
-        return load_config(overrides={**self.dataset, "objects": self.objects, "render": render})
+        values = load_config(overrides={"objects": self.objects, **self.dataset}).model_dump(mode="json")
+        values["render"]["resolution"] = max(self.resolutions)
+        values["questions"]["train_per_scene"] = (
+            values["questions"]["train_per_scene"] or self.train_per_scene
+        )
+        return load_config(overrides=values)
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -60,7 +70,7 @@ class Plan(Settings):
 
 SCALES: dict[str, dict[str, Any]] = {
     "small": {},
-    "full": {"smaller_scenes": 10_000, "larger_scenes": 40_000, "dataset": {}, "config": "paper"},
+    "full": {"smaller_scenes": 10_000, "larger_scenes": 40_000, "train_per_scene": 20, "config": "paper"},
 }
 
 
@@ -87,6 +97,8 @@ def load_plan(scale: str | Path = "small", *, objects: str | None = None) -> Pla
     plan = Plan.parse(values, str(scale)).model_copy(update=given(objects=objects))
     if plan.smaller_scenes >= plan.larger_scenes:
         raise UserError(f"{scale}: smaller_scenes must be fewer than larger_scenes.")
+    if "objects" in map(plain_key, plan.dataset):
+        raise UserError(f"{scale}: objects belongs at the top of the plan, not under dataset.")
     if unused := plan.changes.keys() - {*plan.models, *plan.one_view_models}:
         raise UserError(f"{scale}: changes has '{min(unused)}', which is not among the models.")
     return plan.model_copy(update={"objects": plan.dataset_config().objects})
@@ -149,28 +161,37 @@ def _measure_paces(plan: Plan, compute: Compute, device: str) -> dict[str, Any]:
     from baselines.data.packing import forget
     from baselines.training.rehearsal import rehearse
 
-    jobs, config = list(_jobs(plan)), plan.dataset_config()
-    notice("Rehearsing on a few scenes, to estimate the time.")
+    trainings, paces = {job.training: job for job in _jobs(plan)}, dict[str, Any]()
+    open_objects(plan.objects)  # a download shows its progress
     with tempfile.TemporaryDirectory() as folder:
-        root, more = Path(folder, "sample"), _TIMED_SCENES_PER_WORKER * worker_count(compute, images=True)
-        generate(root, config=config, scenes=_SAMPLE_SCENES, compute=compute, questions=False)
-        # Starting the workers costs the same for one more scene as for many, and so is subtracted.
-        seconds = []
-        for scenes in (_SAMPLE_SCENES + 1, _SAMPLE_SCENES + 2 + more):
-            started = time.monotonic()
-            sample = generate(root, config=config, scenes=scenes, compute=compute)
-            seconds.append(time.monotonic() - started)
-        paces: dict[str, Any] = {"generate": max(seconds[1] - seconds[0], seconds[1] / 4) / more}
+        with _rehearsing("generating"):
+            sample, paces["generate"] = _timed_sample(Path(folder, "sample"), plan.dataset_config(), compute)
         try:
-            for job in jobs:
-                if job.training not in paces:
-                    options = _options(plan, job, device)
-                    paces[job.training] = rehearse(
-                        sample, job.model, Path(folder, "runs"), resolution=job.resolution, **options
-                    )
+            for name, job in trainings.items():
+                with _rehearsing(name):
+                    options = {"resolution": job.resolution, **_options(plan, job, device)}
+                    paces[name] = rehearse(sample, job.model, Path(folder, "runs"), **options)
         finally:
             forget(sample)
     return paces
+
+
+def _rehearsing(what: str) -> AbstractContextManager[Any]:
+    """One line stands for all the messages, which would pass for those of the real work."""
+    notice(f"Estimating the time: {what}")
+    return redirect_stderr(io.StringIO())
+
+
+def _timed_sample(root: Path, config: Config, compute: Compute) -> tuple[Dataset, float]:
+    """A small dataset, and the seconds that one more scene takes."""
+    more, seconds = _TIMED_SCENES_PER_WORKER * worker_count(compute, images=True), []
+    generate(root, config=config, scenes=_SAMPLE_SCENES, compute=compute)
+    # Starting the workers costs the same for one more scene as for many, and so is subtracted.
+    for scenes in (_SAMPLE_SCENES + 1, _SAMPLE_SCENES + 2 + more):
+        started = time.monotonic()
+        sample = generate(root, config=config, scenes=scenes, compute=compute)
+        seconds.append(time.monotonic() - started)
+    return sample, max(seconds[1] - seconds[0], seconds[1] / 4) / more
 
 
 def _time_left(plan: Plan, state: _State, seeds: int) -> str:

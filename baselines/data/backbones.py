@@ -62,7 +62,7 @@ class Backbone(nn.Module):
         self._published = getattr(self.network, "pretrained_cfg", {})
         self.register_buffer("mean", torch.tensor(self._published.get("mean", _IMAGENET_MEAN)).view(3, 1, 1))
         self.register_buffer("std", torch.tensor(self._published.get("std", _IMAGENET_STD)).view(3, 1, 1))
-        self.eval().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.eval().to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:
         """From (N, 3, H, W) in 0 to 1, to (N, channels, grid, grid)."""

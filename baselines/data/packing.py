@@ -129,7 +129,7 @@ class SceneSplit:
         seconds = 0.0
         for path in self._folder.glob("*.h5"):
             with h5py.File(path, "r", locking=False) as file:
-                seconds += file.attrs["seconds"]
+                seconds += float(file.attrs["seconds"])
         return seconds
 
     def _lock(self) -> FileLock:

@@ -4,6 +4,7 @@ import importlib.util
 import sys
 from pathlib import Path
 
+from baselines.data.packing import file_digest
 from baselines.models.base import Baseline
 from baselines.models.controls import Blind, Prior
 from baselines.models.multiview import SrnFilm, VpEmbedFilm, VpFilm, VpSrnFilm
@@ -28,6 +29,10 @@ def find_model(model: str | Path) -> tuple[str, type[Baseline]]:
     if name not in MODELS:
         raise UserError(f"Unknown model '{model}'. {suggest(name, MODELS)}")
     return name, MODELS[name]
+
+
+def code_digest(model: str | Path) -> str | None:
+    return file_digest(Path(model)) if Path(model).suffix == ".py" else None
 
 
 def _from_file(path: Path) -> type[Baseline]:

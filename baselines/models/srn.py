@@ -115,13 +115,20 @@ class SummedViews(nn.Module):
     def __init__(self, shape: list[int]) -> None:
         """`shape` is (views, h, w, channels)."""
         super().__init__()
-        self.channels, self.batches = shape[-1], nn.Buffer(torch.zeros(()))
-        self.mean, self.variance = nn.Buffer(torch.zeros(shape[1:])), nn.Buffer(torch.ones(self.channels))
+        self.channels, self.batches = shape[-1], nn.Buffer(torch.zeros(shape[0]))
+        self.mean, self.variance = nn.Buffer(torch.zeros(shape)), nn.Buffer(torch.ones(self.channels))
 
     def forward(self, packed: Tensor, views: Tensor) -> Tensor:
-        summed = packed.float().sum(dim=1)
+        """Each view has a mean of its own, so that a model can be tested on fewer views."""
+        maps, shown = packed.float(), views[0]
         if self.training:  # the input is frozen, so every batch so far counts alike
-            share = 1 / self.batches.add_(1)
-            self.mean.lerp_(summed.mean(dim=0), share)
-            self.variance.lerp_((summed - self.mean).square().mean(dim=(0, 1, 2)), share)
-        return ((summed - self.mean) * (self.variance + 1e-6).rsqrt()).permute(0, 3, 1, 2)
+            self.batches[shown] += 1
+            self.mean[shown] = self.mean[shown].lerp(maps.mean(dim=0), 1 / self.batches.max())
+        elif self.batches.any() and (shown.max() >= len(self.batches) or not self.batches[shown].all()):
+            raise UserError(
+                "A model with a GQN can be tested only on views that it was trained on. Use --views."
+            )
+        centred = maps.sum(dim=1) - self.mean[shown].sum(dim=0)
+        if self.training:
+            self.variance.lerp_(centred.square().mean(dim=(0, 1, 2)), 1 / self.batches.max())
+        return (centred * (self.variance + 1e-6).rsqrt()).permute(0, 3, 1, 2)

@@ -42,11 +42,9 @@ def compare(paths: Sequence[Path], questions: Path | None, split: str | None) ->
     judgements = [judge(file, questions, split, load) for file in _prediction_files(paths, split)]
     sets: dict[tuple[Path, str, frozenset[str]], Judgement] = {}
     for judgement in judgements:
-        sets.setdefault((*_source(judgement), frozenset(judgement.correct)), judgement)
+        sets.setdefault((*_source(judgement), judgement.asked), judgement)
     return [
-        _comparison(
-            first, [j for j in judgements if _source(j) == _source(first) and j.correct.keys() >= ids]
-        )
+        _comparison(first, [j for j in judgements if _source(j) == _source(first) and j.asked >= ids])
         for (*_, ids), first in sorted(sets.items(), key=lambda item: -len(item[0][2]))
     ]
 
@@ -76,8 +74,14 @@ def _prediction_files(paths: Sequence[Path], split: str | None) -> list[Path]:
 
 
 def _comparison(first: Judgement, judgements: list[Judgement]) -> Comparison:
-    groups = Groups(first.question_set, list(first.correct))
-    rows, notes = [], []
+    answered = [question for question in first.correct if all(question in j.correct for j in judgements)]
+    if not answered:
+        raise UserError(
+            f"Each question of {first.file} failed in one of the files. Ask again, or name fewer."
+        )
+    groups, rows, notes = Groups(first.question_set, answered), [], []
+    if failed := len(first.asked) - len(answered):
+        notes.append(f"{failed:,} question(s) with a failed request are left out of every row.")
     for seeds in _over_seeds(judgements):
         info = seeds[0].info
         scores = np.array(

@@ -30,7 +30,7 @@ _STEPS_BETWEEN_LOGS = 20
 
 
 class TrainingSettings(Settings):
-    epochs: int = Field(4, ge=0, le=100_000)
+    epochs: int = Field(3, ge=0, le=100_000)
     batch_size: int = Field(256, ge=2, le=65_536)
     """Questions in a step, over all processes."""
     questions_per_scene: int = Field(32, ge=1)

@@ -14,7 +14,7 @@ from baselines.data.packing import SceneSplit, digest
 from baselines.data.questions import QuestionTable
 from baselines.data.views import checked_views
 from baselines.models.base import Baseline
-from baselines.models.registry import find_model
+from baselines.models.registry import code_digest, find_model
 from baselines.predictions import PredictionInfo, read_info, write_info
 from baselines.training.checkpoints import load_weights
 from baselines.training.devices import start_accelerator
@@ -24,6 +24,7 @@ from baselines.training.runs import Run, RunSpec
 from vqa_core.dataset import Dataset
 from vqa_core.errors import UserError
 from vqa_core.files import atomic_file
+from vqa_core.settings import given
 
 
 def predict(
@@ -70,6 +71,8 @@ def open_run(folder: Path, model: str | Path | None, accelerator: Accelerator) -
     name, model_type = find_model(model or spec.model)
     if name != spec.model:
         raise UserError(f"{folder} was trained with {spec.model}, not {name}.")
+    if model and code_digest(model) != spec.code:
+        raise UserError(f"{model} has been edited since {folder} was trained. Restore it, or train again.")
     return Run(
         folder,
         spec,
@@ -133,7 +136,7 @@ def describe(run: Run, scenes: SceneSplit, views: list[int] | None, shuffled: bo
         blind=run.model_type.blind,
         shuffled=shuffled,
         seed=spec.seed,
-        details={"settings": digest(spec.settings), "trained_on": spec.data},
+        details={"settings": digest(spec.settings), "trained_on": spec.data} | given(code=spec.code),
     )
 
 

@@ -33,6 +33,8 @@ class RunSpec(Settings):
     seed: int
     data: str
     """The digest of the dataset's scenes and questions."""
+    code: str | None = None
+    """The digest of the file of a user's own model."""
 
     @property
     def folder_name(self) -> str:

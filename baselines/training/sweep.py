@@ -10,7 +10,7 @@ from baselines.data.packing import SceneSplit, digest, file_digest
 from baselines.data.questions import QuestionTable, Vocabulary
 from baselines.data.views import check_resolution, checked_views, rendered_size
 from baselines.models.base import Baseline, Sizes
-from baselines.models.registry import find_model
+from baselines.models.registry import code_digest, find_model
 from baselines.predictions import read_info
 from baselines.training.config import DEFAULT_CONFIG, load_settings
 from baselines.training.devices import start_accelerator
@@ -58,7 +58,14 @@ def train(
     for size in sizes:
         plain = settings.model_dump(mode="json")
         spec = RunSpec(
-            model=name, remarks=remarks, settings=plain, resolution=size, views=shown, seed=seed, data=data
+            model=name,
+            remarks=remarks,
+            settings=plain,
+            resolution=size,
+            views=shown,
+            seed=seed,
+            data=data,
+            code=code_digest(model),
         )
         run = Run(Path(out) / spec.folder_name, spec, model_type, settings, accelerator)
         with claimed(run.folder, spec.model_dump(mode="json"), accelerator):

@@ -8,6 +8,7 @@ from baselines.models.base import Sizes
 from baselines.models.film import CoordinateConv
 from baselines.models.gqn import Gqn, GqnSettings, Tower
 from baselines.models.registry import MODELS
+from baselines.models.srn import SummedViews
 from baselines.models.text import QuestionEncoder, TextSettings
 from baselines.models.view_pooling import PoolingSettings, ViewPooling
 from baselines.training.config import load_settings
@@ -49,6 +50,16 @@ def test_pooling_reduces_each_cell_over_the_views(method, reduce):
         torch.rand(2, 3, 4, 5, 8),
     )
     torch.testing.assert_close(pooling(features, None), reduce(features, dim=1).permute(0, 3, 1, 2))
+
+
+def test_the_mean_scene_is_zero_from_any_of_the_trained_views():
+    summed, maps = SummedViews([3, 2, 2, 4]), torch.rand(6, 2, 2, 2, 4) + 5
+    for batch in maps.split(2):
+        summed(batch, torch.tensor([[0, 2]]))
+    one_view = summed.eval()(maps[:, 1:], torch.tensor([[2]]))
+    torch.testing.assert_close(one_view.mean(dim=0), torch.zeros(4, 2, 2), atol=1e-4, rtol=0)
+    with pytest.raises(UserError, match="only on views that it was trained on"):
+        summed(maps[:, 1:], torch.tensor([[1]]))
 
 
 def test_sharing_a_scene_gives_the_same_answers_as_repeating_it():

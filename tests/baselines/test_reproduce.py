@@ -40,3 +40,17 @@ def test_it_keeps_out_of_other_folders(tmp_path):
     (tmp_path / "notes.txt").touch()
     with pytest.raises(UserError, match="did not write"):
         reproduce(tmp_path, load_plan("small"))
+
+
+def test_a_plan_adds_to_the_datasets_defaults(tmp_path):
+    file = tmp_path / "plan.yaml"
+    file.write_text("dataset: {preset: multiview}")
+    config = load_plan(file).dataset_config()
+    assert (config.scene.hiding_views, config.questions.train_per_scene, config.render.resolution) == (
+        "all",
+        150,
+        256,
+    )
+    file.write_text("dataset: {render: draft}")
+    with pytest.raises(UserError, match="render"):
+        load_plan(file)

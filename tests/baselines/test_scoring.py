@@ -133,6 +133,32 @@ def test_spelling_that_nobody_sees_changes_neither_id_nor_score(tmp_path):
     assert score(retyped, tmp_path / "p.jsonl").accuracy == 100
 
 
+def test_synonyms_count_in_free_text_but_not_among_options(tmp_path):
+    truths = ["mug", "mug", "3", "three", "gray", "grey"]
+    odd = {"images": 4, "program": '[{"function": "scene", "inputs": [], "value_inputs": []}]'}
+    asked = [{"question_id": i, "question": "What?", "answer": truth} | odd for i, truth in enumerate(truths)]
+    replies = ["coffee mug", "coffee mug", "three", "3", "grey", "gray"]
+    lines = [{"question_id": i, "answer": reply} for i, reply in enumerate(replies)]
+    lines[0]["options"] = ["mug", "coffee mug"]
+    result = score(write(tmp_path / "q.jsonl", asked), write(tmp_path / "p.jsonl", lines))
+    assert list(result.judgement.correct.values()) == [False, *[True] * 5]
+
+
+def test_an_empty_file_is_an_error_not_a_score(squares, tmp_path):
+    with pytest.raises(UserError, match="holds no predictions"):
+        score(squares.root, write(tmp_path / "p.jsonl", []))
+
+
+def test_models_whose_requests_failed_share_a_table_of_what_all_answered(squares, tmp_path):
+    for number in range(2):
+        lines = answers(squares)
+        lines[number] |= {"answer": None, "status": "failed"}
+        write(tmp_path / f"{number}.jsonl", lines, model=str(number), questions=str(squares.root))
+    (comparison,) = make_report([tmp_path]).comparisons
+    assert [row.estimates[OVERALL].questions for row in comparison.rows] == [70, 70]
+    assert "2 question(s) with a failed request" in comparison.notes[0]
+
+
 def test_intervals_follow_the_number_of_scenes_not_of_questions(tmp_path):
     questions = [{"question_id": str(i), "scene_id": str(i // 20)} for i in range(8_000)]
     groups = Groups(QuestionSet(tmp_path, questions), [q["question_id"] for q in questions])

@@ -283,3 +283,8 @@ def test_the_model_in_the_docs_learns(squares, tmp_path):
     folder = trained(squares, file, tmp_path / "runs", [*QUICK, "training.loader_workers=1"])
     predict(folder, squares.root, tmp_path / "p.jsonl", model=file, device="cpu")
     assert color_accuracy(squares, tmp_path / "p.jsonl") >= 90
+    file.write_text(file.read_text().replace("amax", "mean"))
+    with pytest.raises(UserError, match="a run with other code"):
+        trained(squares, file, tmp_path / "runs", [*QUICK, "training.loader_workers=1"])
+    with pytest.raises(UserError, match="has been edited"):
+        predict(folder, squares.root, tmp_path / "p.jsonl", model=file, device="cpu")
