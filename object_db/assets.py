@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import re
 from io import BytesIO
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -15,6 +16,7 @@ from object_db.names import IMAGE_SUFFIXES
 from vqa_core.errors import UserError
 
 _IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "TGA")
+_PICTURES_OF_IT = re.compile("thumb|preview|render|screenshot|photo", re.IGNORECASE)  # are no texture
 _LARGEST_DECODED_SIDE = 2048  # twice the atlas, so that baking loses nothing
 
 # Pillow warns from 9,459 px square, which scanners exceed. `decode_image` enforces the limit on each side.
@@ -74,16 +76,14 @@ class Assets:
         if stated in self._files:
             return stated
         wanted = PurePosixPath(unquote(reference).casefold())
-        matches = [file for file in self._files if file.name.casefold() == wanted.name]
+        files = [
+            file
+            for file in self._files
+            if file.parent in (stated.parent, beside.parent) or not _PICTURES_OF_IT.search(file.parent.name)
+        ]
+        matches = [file for file in files if file.name.casefold() == wanted.name]
         if not matches and wanted.suffix in IMAGE_SUFFIXES:
-            # A converted texture, then; but an image of that name elsewhere may be a thumbnail.
-            matches = [
-                file
-                for file in self._files
-                if file.stem.casefold() == wanted.stem
-                and _is_image(file)
-                and (file.parent in (stated.parent, beside.parent) or "textur" in file.parent.name.casefold())
-            ]
+            matches = [file for file in files if file.stem.casefold() == wanted.stem and _is_image(file)]
         if not matches:
             return None
         closeness = {file: (_shared_ending(file, wanted), file.parent == beside.parent) for file in matches}

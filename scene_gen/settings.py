@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from scene_gen.cell import MOST_VIEWS, Fixture, Rig, Workspace
+from vqa_core.relations import DEFAULT_MARGIN
 from vqa_core.settings import Settings
 
 MOST_OBJECTS = 30
@@ -64,7 +65,7 @@ class SceneSettings(Settings):
     """Placement tries to hide this many objects in each of those views. One is guaranteed."""
     hidden_for_any_reason: bool = False
     """Whether a tiny object counts as hidden for hiding_views, as it does in the paper."""
-    relation_margin: float = Field(0.7, ge=0, le=5)
+    relation_margin: float = Field(DEFAULT_MARGIN, ge=0, le=5)
     """Left, right, front and behind are unclear within this many half-widths of the wider object."""
     held_out_models: list[str] = []  # noqa: RUF012
     """Models that occur only in val and test. Every scene there holds a held-out model."""

@@ -5,6 +5,8 @@ import numpy as np
 from vqa_core.cameras import ground_axes, project
 from vqa_core.records import Box, Camera, RelationTable
 
+DEFAULT_MARGIN = 0.7
+
 # An object that stands straight behind another in the picture does not look left or right of it,
 # wherever it is on the ground. So the picture must show at least this share of the margin too.
 _MARGIN_SHARE_IN_IMAGE = 0.5

@@ -46,7 +46,7 @@ def test_it_is_told_first_what_falls_short_and_gets_no_guessable_colours(meshes,
     questions = list(dataset.questions())
     assert {"exist", "count"} <= {question["type"] for question in questions}
     colors = [question["answer"] for question in questions if question["type"] == "query_color"]
-    assert colors.count("brown") <= len(colors) / 2 + 1
+    assert colors.count("brown") <= 0.55 * len(colors)  # against 95% of the models
 
 
 def test_with_nothing_tall_it_stops_before_writing_and_says_what_to_change(meshes, tmp_path, run):
