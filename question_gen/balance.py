@@ -17,7 +17,8 @@ from question_gen.cues import LEDGER_SIZE, Cues
 from question_gen.job import Job, stable_hash
 
 # Prices, in units of one cue's surplus of one question.
-_LEAK = 400.0  # times what the catalog adds to the chance of guessing a query's answer
+_LEAK = 400.0  # times what the catalog adds to the chance of guessing a query's answer...
+_LEAK_WITH_VIEWS = 700.0  # ...and more where the prices of view need pull towards telling words
 _ANSWER = 20.0  # for an answer that is ahead of the others of its type, divided by their number
 _UNEVEN, _MOST_UNEVEN = 10.0, 150.0  # for an answer with e times its share...
 _ENTROPY_SLACK = 0.018  # ...when its type's entropy is this far below 1. Further below, it stiffens.
@@ -45,6 +46,7 @@ class Tally:
     template_counts: np.ndarray
     offered_templates: np.ndarray  # booleans: whether any scene could have filled each
     answer_counts: np.ndarray  # (types, answers)
+    fillings: np.ndarray  # (templates, 2): the sound ones, and those of them that count too high
 
 
 class _Aim:
@@ -78,7 +80,8 @@ class Balance:
         self._least_share = np.minimum(_LEAST_TEMPLATE_SHARE * weights / weights.sum(), half_of_type)
 
         shape = len(job.types), job.most_answers
-        self.tally = Tally(0, np.zeros(len(weights)), np.zeros(len(weights), bool), np.zeros(shape))
+        counts = np.zeros(len(weights))
+        self.tally = Tally(0, counts, counts > 0, np.zeros(shape), np.zeros((len(weights), 2), int))
         self._type_counts = np.zeros(len(job.types))
         self._offered = np.zeros(shape, bool)
         self._answer_prices = np.zeros(shape)
@@ -131,7 +134,7 @@ class Balance:
         by_template += self._spatial.prices(self._is_spatial)
         return (
             by_template[candidates.template]
-            + _LEAK * candidates.leak
+            + (_LEAK_WITH_VIEWS if self._job.needs_views else _LEAK) * candidates.leak
             + self._one_view.prices(candidates.view_share)
             + self._any_one_view.prices(candidates.view_share > 0)
             + _JITTER * self._rng.random(len(candidates.template))

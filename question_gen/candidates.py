@@ -10,6 +10,7 @@ from question_gen import giveaways
 from question_gen.cues import LEDGER_SIZE, Cues, program_keys
 from question_gen.donors import UNUSED, Donors
 from question_gen.job import Job, stable_hash
+from question_gen.priors import Catalog
 from question_gen.search import Fillings, Search
 from question_gen.views import single_view_share
 from vqa_core.programs.facts import Facts
@@ -17,6 +18,7 @@ from vqa_core.programs.facts import Facts
 Scenes = Sequence[Mapping[str, Any]]
 
 _ATTEMPTS_PER_QUESTION = 130  # over all templates
+_ATTEMPTS_WITH_VIEWS = 200  # one more aim needs more choice
 _FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 8, 128  # of one template in one scene
 _ENOUGH_YIELD = 0.3  # candidates for each attempt; a template with fewer is searched again, harder
 _MOST_EXTRA_EFFORT, _MOST_EXTRA_EFFORT_IF_LEAKY = 24, 6
@@ -48,31 +50,35 @@ class Proposer:
         self.cues = [Cues(template, by_words=by_words) for template in job.templates]
         self._catalog = None
         if by_words and job.models:
-            self._catalog = giveaways.Catalog(job.models, job.vocabulary, job.reading.hypernyms)
+            self._catalog = Catalog(job.models, job.vocabulary, job.reading.hypernyms)
         effort = 1 if job.models else _WITHOUT_CATALOG
-        attempts = int(effort * _ATTEMPTS_PER_QUESTION * job.quota / len(job.templates))
+        per_question = _ATTEMPTS_WITH_VIEWS if job.needs_views else _ATTEMPTS_PER_QUESTION
+        attempts = int(effort * per_question * job.quota / len(job.templates))
         self._attempts = min(max(attempts, _FEWEST_ATTEMPTS), _MOST_ATTEMPTS)
         self._enough = effort * _ENOUGH_YIELD * self._attempts  # of one template in one scene
         self._most_slots = max(len(template.slots) for template in job.templates)
         self._most_cues = max(len(cues.weights) for cues in self.cues)
 
-    def propose(self, batch: int, scenes: Scenes) -> Candidates:
+    def propose(self, batch: int, scenes: Scenes) -> tuple[Candidates, np.ndarray]:
+        """Also (templates, 2): how many sound fillings there were, and how many of them count too high."""
         job = self._job
         facts = Facts(scenes, job.vocabulary, replace(job.reading, doubt=True))
         rng = np.random.default_rng(stable_hash(job.seed, job.split, batch))
         donors = Donors(facts, job.models, rng, favour_hidden=job.needs_views)
-        parts = []
+        parts, tried = [], np.zeros((len(job.templates), 2), int)
         for index, template in sorted(
             enumerate(job.templates), key=lambda pair: job.types.index(pair[1].type)
         ):
-            found = self._fair(index, Search(template, facts, donors, rng).run(self._attempts), facts)
+            sound = Search(template, facts, donors, rng).run(self._attempts)
+            tried[index] = len(sound.answer), (sound.answer >= len(job.answer_texts(template))).sum()
+            found = self._fair(index, sound, facts)
             if (effort := self._extra_effort(found, len(scenes))) > 1.5:
                 found = self._fair(
                     index, Search(template, facts, donors, rng).run(int(self._attempts * effort)), facts
                 )
             parts.append(vars(found).values())
         merged = Candidates(*map(np.concatenate, zip(*parts, strict=True)))
-        return merged.take(np.argsort(merged.scene, kind="stable"))
+        return merged.take(np.argsort(merged.scene, kind="stable")), tried
 
     def _extra_effort(self, found: Candidates, scenes: int) -> float:
         """Few attempts meet the terms of "the only object to the left", yet no query is harder to guess."""
@@ -90,6 +96,7 @@ class Proposer:
         found, keys = found.take(distinct), keys[distinct]
         leak = self._catalog.leak(template, found.words) if self._catalog else np.zeros(len(keys))
         fair = (leak < 1) & ~giveaways.says_its_answer(job, template, found)
+        fair &= ~giveaways.leaves_the_kind_open(job, template, found)
         fair = np.flatnonzero(fair & ~giveaways.repeats_a_word(job, template, found))
         return self._rows(index, found.take(fair), keys[fair], leak[fair], facts)
 

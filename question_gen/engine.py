@@ -60,7 +60,8 @@ class Questioner:
         )
         # This process is busy choosing, and more than a few workers would only wait for it.
         helpers = min(workers - 1, 3) if len(edges) > _BATCHES_WORTH_WORKERS else 0
-        for (_, batch), candidates in in_order(self._proposer.propose, batches, helpers):
+        for (_, batch), (candidates, tried) in in_order(self._proposer.propose, batches, helpers):
+            self.tally.fillings += tried
             yield from zip(batch, self._worded(batch, self._chosen(len(batch), candidates)), strict=True)
 
     def _chosen(self, scenes: int, candidates: Candidates) -> Candidates:

@@ -53,7 +53,7 @@ def regenerate(
 
     With `out`, all splits go to that one file, and the dataset stays as it is.
     """
-    settings = QuestionSettings.parse({**dataset.manifest["config"]["questions"], **overrides}, "qgen")
+    settings = records.config_settings(dataset, overrides, "qgen")
     seed = dataset.manifest["seed"] if seed is None else seed
     if out is None:
         with dataset_lock(dataset.root):
@@ -72,6 +72,7 @@ def copy_questions(source: Dataset, target: Dataset) -> None:
         notice(f"{source.root} has no current questions to copy. `qgen {target.root}` writes some.")
         return
     settings = records.with_template_copies(target, records.recorded_settings(source, record))
+    records.copy_config_templates(source, target)
     _replace_files(target, lambda split: _first_lines(source, split, target.manifest["scenes"][split]))
     records.write_record(target, settings, record["seed"], record["templates"], [])
 

@@ -12,7 +12,7 @@ import numpy as np
 from question_gen.donors import UNUSED, Donors
 from question_gen.templates.model import Template
 from vqa_core.programs import masks
-from vqa_core.programs.facts import Facts
+from vqa_core.programs.facts import VIEW, Facts
 from vqa_core.programs.functions import OBJECT, SET, Rows
 
 # Where the words of a set that is counted come from, if not from a member: any object of the scene, or
@@ -126,6 +126,9 @@ class Search:
         for first, second in template.different:
             if index == max(first, second):
                 self._sound &= outputs[first] != outputs[second]
+        if node.function.inputs == (SET,) and node.function.values == (VIEW,):
+            # The view decides the answer only if the scene has something for it to show or hide.
+            self._sound &= masks.certain(outputs[node.inputs[0]]) != 0
         if node.function.output == SET:
             return
         self._sound &= outputs[index] != masks.UNDEFINED

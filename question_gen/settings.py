@@ -38,6 +38,6 @@ class QuestionSettings(Settings):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "strict": {},
-    "multiview": {"one_view_sufficiency": 0.47, "several_views_share": 0.21},
+    "multiview": {"one_view_sufficiency": 0.49, "several_views_share": 0.21},
     "paper": {"balance": "answers"},
 }

@@ -14,6 +14,7 @@ _FEW_ANSWERS = 6
 _DOMINANT = 0.6  # of the models
 _SHORT_TYPE, _SHORT_SPLIT = 0.9, 0.975  # of what was wanted
 _QUESTIONS_PER_ANSWER = 20  # with fewer, an answer may be rare by chance
+_OFTEN_TOO_HIGH = 0.25  # of the counts that the templates find
 _MOST_LISTED = 5
 
 
@@ -46,6 +47,17 @@ def catalog_notices(job: Job) -> Iterator[str]:
             )
 
 
+def _counts_too_high(job: Job, tally: Tally) -> str | None:
+    """The cause and the cure, if the limit on counts turns many questions away."""
+    sound, too_high = tally.fillings[[template.answer_kind == INTEGER for template in job.templates]].sum(0)
+    if too_high <= _OFTEN_TOO_HIGH * sound:
+        return None
+    return (
+        f"{too_high / sound:.0%} of the counts that the templates find are above "
+        f"questions.highest_count ({job.settings.highest_count}). Raise it, or count fewer objects."
+    )
+
+
 def split_shortfalls(job: Job, tally: Tally) -> Iterator[str]:
     wanted = tally.scenes * job.quota
     type_counts, share = tally.answer_counts.sum(axis=1), wanted / len(job.types)
@@ -60,17 +72,21 @@ def split_shortfalls(job: Job, tally: Tally) -> Iterator[str]:
     if short:
         lacks.append(f"less than an even share of {_listed(short)}")
     if lacks:
-        yield (
-            f"{job.split} has {', and '.join(lacks)}: any more would be doubtful, guessable or repeated. "
+        cause = _counts_too_high(job, tally) or (
+            "any more would be doubtful, guessable or repeated. "
             "More objects in a scene, more varied models or more templates would help."
         )
+        yield f"{job.split} has {', and '.join(lacks)}: {cause}"
     if "count" in job.types:
         counts = tally.answer_counts[job.types.index("count"), : job.settings.highest_count + 1]
         rare = np.flatnonzero(counts < counts.mean() / 3)
         if len(rare) and counts.mean() >= _QUESTIONS_PER_ANSWER:
+            cure = "Raise scene.max_objects, or lower questions.highest_count."
+            if rare[-1] < job.settings.highest_count:
+                cure = "Add templates that can have such a count."
             yield (
                 f"{job.split} has few or no count questions with the answer {_listed(list(map(str, rare)))}. "
-                "Raise scene.max_objects, or lower questions.highest_count."
+                + cure
             )
 
 
@@ -78,8 +94,15 @@ def barren_templates(job: Job, tallies: Sequence[Tally]) -> Iterator[str]:
     """Those that no scene of any split could fill."""
     if scenes := sum(tally.scenes for tally in tallies):
         offered = np.any([tally.offered_templates for tally in tallies], axis=0)
-        barren = [template.name for template, used in zip(job.templates, offered, strict=True) if not used]
-        if barren:
+        names = np.array([template.name for template in job.templates])
+        sound, too_high = np.sum([tally.fillings for tally in tallies], axis=0).T
+        capped = ~offered & (too_high > _OFTEN_TOO_HIGH * sound)
+        if capped.any():
+            yield (
+                f"No question came from {_listed(names[capped].tolist())}, whose counts are above "
+                f"questions.highest_count ({job.settings.highest_count}). Raise it."
+            )
+        if barren := names[~offered & ~capped].tolist():
             yield (
                 f"{len(barren)} of {len(offered)} templates found no clear, unguessable question in "
                 f"{scenes:,} scene{'s' * (scenes > 1)}: {_listed(barren)}."

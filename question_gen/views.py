@@ -1,17 +1,18 @@
 """Which views a question needs.
 
 A set of views is sufficient if the program, run on only the objects that one of them shows, is valid
-and gives the true answer.
+and gives the true answer. It also holds every view that the question names.
 """
 
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import or_
 
 import numpy as np
 
 from question_gen.search import Fillings, replay
 from question_gen.templates.model import Template
 from vqa_core.programs import masks
-from vqa_core.programs.facts import Facts
+from vqa_core.programs.facts import VIEW, Facts
 from vqa_core.programs.functions import Rows
 
 ViewSet = tuple[int, ...]
@@ -28,12 +29,19 @@ def _suffice(template: Template, facts: Facts, found: Fillings, shown: np.ndarra
     return defined & (outputs[-1] == found.answer)
 
 
+def _named_views(template: Template, found: Fillings) -> np.ndarray:
+    """(the template's view slots, rows)."""
+    return found.words[[index for index, slot in enumerate(template.slots) if slot.kind == VIEW]]
+
+
 def single_view_share(template: Template, facts: Facts, found: Fillings) -> np.ndarray:
     """(rows,): the share of the views that are sufficient alone."""
-    return np.mean(
-        [_suffice(template, facts, found, shown[found.scene]) for shown in facts.table(shown_objects).T],
-        axis=0,
-    )
+    named = _named_views(template, found)
+    alone = [
+        _suffice(template, facts, found, shown[found.scene]) & (named == view).all(axis=0)
+        for view, shown in enumerate(facts.table(shown_objects).T)
+    ]
+    return np.mean(alone, axis=0)
 
 
 def _view_sets(shown: list[int]) -> list[tuple[ViewSet, int]]:
@@ -52,8 +60,16 @@ def _view_sets(shown: list[int]) -> list[tuple[ViewSet, int]]:
     return found
 
 
-def _view_sets_by_scene(facts: Facts) -> list[tuple[tuple[ViewSet, ...], tuple[int, ...]]]:
-    return [tuple(zip(*_view_sets(shown), strict=True)) for shown in facts.table(shown_objects).tolist()]  # type: ignore[misc]
+@lru_cache(maxsize=1024)
+def _options(shown: tuple[int, ...], named: ViewSet) -> tuple[tuple[ViewSet, ...], tuple[int, ...]]:
+    """The sets worth trying that hold the named views, smallest first, and what each shows."""
+    given = reduce(or_, (shown[view] for view in named), 0)
+    sets = {
+        tuple(sorted({*views, *named})): objects
+        for views, objects in _view_sets([objects | given for objects in shown])
+    }
+    in_order = tuple(sorted(sets, key=lambda views: (len(views), views)))
+    return in_order, tuple(sets[views] for views in in_order)
 
 
 @lru_cache(maxsize=4096)
@@ -67,8 +83,8 @@ def _minimal(view_sets: tuple[ViewSet, ...], sufficient: tuple[bool, ...]) -> li
 
 def sufficient_views(template: Template, facts: Facts, found: Fillings) -> list[list[list[int]]]:
     """For each row, its minimal sufficient sets of views."""
-    by_scene = facts.table(_view_sets_by_scene)
-    options = [by_scene[scene] for scene in found.scene.tolist()]
+    by_row = facts.table(shown_objects)[found.scene].tolist(), _named_views(template, found).T.tolist()
+    options = [_options(tuple(shown), tuple(named)) for shown, named in zip(*by_row, strict=True)]
     each_option = found.take(np.repeat(np.arange(len(options)), [len(shown) for _, shown in options]))
     shown = np.array([objects for _, shown in options for objects in shown])
     verdicts = iter(_suffice(template, facts, each_option, shown).tolist())

@@ -3,6 +3,8 @@
 import math
 from itertools import combinations
 
+NAME_A_VIEW = ("relate_in_view", "occluders", "filter_visible", "filter_hidden")
+
 
 class Invalid(Exception):
     pass
@@ -48,11 +50,7 @@ def the_one(items):
 def step(name, inputs, values, scene, present):
     objects = scene["objects"]
     first, second = [*inputs, None, None][:2]
-    view = (
-        int(values[-1]) - 1
-        if name in ("relate_in_view", "occluders", "filter_visible", "filter_hidden")
-        else None
-    )
+    view = int(values[-1]) - 1 if name in NAME_A_VIEW else None
     match name:
         case "scene":
             return list(present)
@@ -139,6 +137,9 @@ def answer(program, scene, present=None, skip=None):
 def sufficient_views(question, scene):
     minimal = []
     views = range(len(scene["cameras"]))
+    named = {
+        int(node["value_inputs"][-1]) - 1 for node in question["program"] if node["function"] in NAME_A_VIEW
+    }
     for size in views:
         for chosen in combinations(views, size + 1):
             shown = [
@@ -147,7 +148,11 @@ def sufficient_views(question, scene):
                 if any(thing["visible_pixels"][v] >= 50 for v in chosen)
             ]
             is_new = not any(set(smaller) <= set(chosen) for smaller in minimal)
-            if is_new and answer(question["program"], scene, shown) == question["answer"]:
+            if (
+                is_new
+                and named <= set(chosen)
+                and answer(question["program"], scene, shown) == question["answer"]
+            ):
                 minimal.append(list(chosen))
     return minimal
 

@@ -144,3 +144,23 @@ def test_a_prefix_of_a_dataset_keeps_its_questions(small, made_up, tmp_path):
 def test_answer_runs_a_datasets_programs(small, command):
     result = command("romclevr", "answer", "--scenes", small.root, "--questions", small.questions_path("val"))
     assert result.out.splitlines() == [question["answer"] for question in small.questions("val")]
+
+
+def test_qgen_uses_the_copy_of_the_configs_templates_once_they_have_moved(made_up, command, tmp_path):
+    (tmp_path / "own.yaml").write_text(OWN_TEMPLATES)
+    dataset = made_up.dataset(tmp_path / "data", templates=str(tmp_path / "own.yaml"))
+    write_questions(dataset, workers=1)
+    own = contents(dataset)
+    (tmp_path / "own.yaml").unlink()
+    assert not command("qgen", dataset.root, "--templates", "extended").failure
+    twin = made_up.dataset(tmp_path / "twin", templates=str(tmp_path / "own.yaml"))
+    copy_questions(dataset, twin)
+    for each in (dataset, twin):
+        assert contents(each) != own
+        assert not command("qgen", each.root).failure
+        assert contents(each) == own
+
+
+def test_the_audit_advises_a_repair_that_keeps_the_settings(small, command):
+    small.questions_path("train").write_text('{"answer": "yes"}\n')
+    assert f"`romclevr generate {small.root}`" in command("romclevr", "audit", small.root).failure

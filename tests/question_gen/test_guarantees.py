@@ -110,7 +110,10 @@ def test_object_ids_are_what_enters_the_last_step(default_dataset, naive):
 
 def test_no_question_holds_its_answer_or_comes_twice(asked):
     for question, _ in asked:
-        assert not re.search(rf"\b{question['answer']}\b", question["question"].lower()), question
+        text = question["question"].lower()
+        if question["type"] == "count":  # the number of a view says nothing of a count
+            text = re.sub(r"view \d", "", text)
+        assert not re.search(rf"\b{question['answer']}\b", text), question
     for key in ("program", "question", "question_id"):
         assert len({(question["scene_id"], str(question[key])) for question, _ in asked}) == len(asked)
 
@@ -165,12 +168,17 @@ def test_types_and_answers_are_even_and_the_words_tell_little(default_dataset, m
     assert lead(report) < 0.03 < 0.08 < lead(audit(plain))
 
 
-def test_questions_can_be_chosen_to_need_several_views(default_dataset, made_up, tmp_path):
-    dataset = made_up.dataset(tmp_path, (100, 0, 0), one_view_sufficiency=0.5, several_views_share=0.15)
-    write_questions(dataset, workers=1)
-    chosen, plain = audit(dataset)["views"], audit(default_dataset)["views"]
+def test_questions_can_be_chosen_to_need_several_views(made_up, tmp_path):
+    def view_need(name, **aims):
+        # Made-up scenes hide objects by chance, so only crowded ones hide something from every view.
+        dataset = made_up.dataset(tmp_path / name, (100, 0, 0), object_counts=(8, 10), **aims)
+        write_questions(dataset, workers=1)
+        return audit(dataset)["views"]
+
+    chosen = view_need("chosen", one_view_sufficiency=0.5, several_views_share=0.15)
+    plain = view_need("plain")
     assert chosen["sufficiency"]["1"] < 0.54 < 0.6 < plain["sufficiency"]["1"]
-    assert chosen["no_single_view"] > 0.09 > plain["no_single_view"]
+    assert chosen["no_single_view"] > 0.12 > plain["no_single_view"]
 
 
 def test_a_small_split_is_balanced_too(finished_small):

@@ -12,6 +12,7 @@ import numpy as np
 
 from vqa_core.errors import UserError
 from vqa_core.programs import masks
+from vqa_core.relations import DEFAULT_MARGIN
 from vqa_core.settings import VisibilitySettings
 
 Labelled = Mapping[str, Any]
@@ -56,7 +57,7 @@ class Reading:
     doubt: bool = False
     """Whether sets span every reasonable reading. If not, both bounds are the stated labels."""
     visibility: VisibilitySettings = field(default_factory=VisibilitySettings)
-    relation_margin: float = 1.0
+    relation_margin: float = DEFAULT_MARGIN
     hypernyms: frozenset[str] = frozenset()
 
 
@@ -165,7 +166,7 @@ def same_sets(facts: Facts, attribute: str) -> np.ndarray:
     possible = facts.table(_flags_by_scene, attribute)[2]
     if attribute == "class":
         possible = (
-            _kin(tuple(facts.vocabulary["class"]), facts.reading.hypernyms).astype(np.float32) @ possible > 0
+            kin(tuple(facts.vocabulary["class"]), facts.reading.hypernyms).astype(np.float32) @ possible > 0
         )
     might_share = np.take_along_axis(possible, np.maximum(own, 0)[:, :, None], axis=1)
     might_share = might_share & known
@@ -173,7 +174,7 @@ def same_sets(facts: Facts, attribute: str) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _kin(words: tuple[str, ...], hypernyms: frozenset[str]) -> np.ndarray:
+def kin(words: tuple[str, ...], hypernyms: frozenset[str]) -> np.ndarray:
     """(W, W) booleans: leaves that end in one noun. To some, a golf ball and a baseball are of one kind."""
     nouns = np.array([word.split()[-1] for word in words])
     leaves = np.array([word not in hypernyms for word in words])

@@ -5,13 +5,13 @@ and UNDEFINED if two readings between the bounds would give different ones.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from vqa_core.programs import geometry, masks
-from vqa_core.programs.facts import RELATION, VIEW, Facts, labels, relation_sets, same_sets, word_sets
+from vqa_core.programs.facts import RELATION, VIEW, Facts, kin, labels, relation_sets, same_sets, word_sets
 
 # The types of outputs. A word's type is the name of its attribute, or VIEW.
 SET, OBJECT, INTEGER, BOOL = "set", "object", "integer", "bool"
@@ -95,6 +95,17 @@ def _pairwise(name: str, kind: str, output: str, operation: np.ufunc) -> Functio
     )
 
 
+def _equal_class(rows: Rows, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    reading = rows.facts.reading
+    akin = kin(tuple(rows.facts.vocabulary["class"]), reading.hypernyms)[first, second]
+    return np.where(first == second, 1, np.where(akin & reading.doubt, masks.UNDEFINED, 0))
+
+
+def _equal(attribute: str) -> Function:
+    function = _pairwise(f"equal_{attribute}", attribute, BOOL, np.equal)
+    return replace(function, run=_equal_class) if attribute == "class" else function
+
+
 _FIXED = (
     Function("scene", (), (), SET, lambda rows: rows.present),
     Function("unique", (SET,), (), OBJECT, _unique),
@@ -133,7 +144,7 @@ def functions_for(attributes: Iterable[str], *, geometric: bool = True) -> dict[
             _filter(f"filter_{attribute}", attribute, word_sets, attribute),
             _relation(f"same_{attribute}", (), same_sets, attribute, spatial=False),
             _query(f"query_{attribute}", attribute, labels, attribute),
-            _pairwise(f"equal_{attribute}", attribute, BOOL, np.equal),
+            _equal(attribute),
         )
     ]
     return {function.name: function for function in (*functions, *_FIXED, *(_GEOMETRIC if geometric else ()))}

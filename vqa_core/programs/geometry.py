@@ -4,8 +4,12 @@ Each has a stated reading, and around it a band in which people could disagree.
 Shapes name S scenes, N objects, V views and W relation words.
 """
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
+from vqa_core.errors import UserError
 from vqa_core.programs import masks
 from vqa_core.programs.facts import RELATION, Facts, related_masks
 from vqa_core.relations import relation_tables
@@ -15,6 +19,7 @@ _CLEARLY_NEARER = 1.2  # ratio of distances
 _LEAST_DIFFERENCE = 0.015  # metres, of heights or distances
 _CLEARLY_LARGER = 1.3  # ratio of pixel counts
 _CLEAR_COVER = 0.6  # the share of an object's pixels that a certain occluder covers
+_PARTLY_HIDDEN = 0.5  # with less than this share of it in sight, some would call an object hidden
 
 
 def _others(facts: Facts) -> np.ndarray:
@@ -48,7 +53,8 @@ def _hidden(facts: Facts) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     visibility = facts.reading.visibility
     unoccluded = _unoccluded(facts)
     stated = (facts.visible_pixels < visibility.hidden_below) & (unoccluded >= visibility.seen_from)
-    return stated & (facts.visible_pixels == 0), stated, ~_seen(facts) & facts.exists[:, None]
+    possible = ~_seen(facts) | (facts.visible_pixels < _PARTLY_HIDDEN * unoccluded)
+    return stated & (facts.visible_pixels == 0), stated, possible & facts.exists[:, None]
 
 
 def visible_sets(facts: Facts) -> np.ndarray:
@@ -101,14 +107,18 @@ def occluder_sets(facts: Facts) -> np.ndarray:
 def view_relation_sets(facts: Facts) -> np.ndarray:
     """(S, W, V, N): the objects in each relation to each object, along each camera's axes."""
 
-    def read(scene_boxes: list, camera: dict) -> list:
-        tables = relation_tables(scene_boxes, camera, facts.reading.relation_margin)  # type: ignore[arg-type]
-        return [related_masks(table, facts.vocabulary[RELATION], facts.width) for table in tables]
+    def read(scene: Mapping[str, Any]) -> list:
+        boxes, margin = [thing["box"] for thing in scene["objects"]], facts.reading.relation_margin
+        views = [relation_tables(boxes, camera, margin) for camera in scene["cameras"]]
+        if views[0][0] != scene["relationships"]:
+            raise UserError(
+                f"The relations of {scene.get('scene_id', 'this scene')} were not made with a margin of "
+                f"{margin}. Name the dataset's folder, or in Python pass dataset_reading(dataset)."
+            )
+        words = facts.vocabulary[RELATION]
+        return [[related_masks(table, words, facts.width) for table in view] for view in views]
 
-    tables = [
-        [read([thing["box"] for thing in scene["objects"]], camera) for camera in scene["cameras"]]
-        for scene in facts.scenes
-    ]
+    tables = list(map(read, facts.scenes))
     clear, unclear = np.array(tables).transpose(2, 0, 3, 1, 4)
     if not facts.reading.doubt:
         return masks.exactly(clear)

@@ -8,8 +8,8 @@ describe:
   # Anchors that a relation leads to.
   M: &found [object, object, class, hypernym, color, color class]
   N: *found
-  # An anchor that may have others of its kind.
-  K: [color class, color class, color, color hypernym]
+  # An anchor that may have others of its kind. To some, "the same kind as the purple toy" is any toy.
+  K: [color class, color class, color]
   # An anchor that does not name its color.
   U: [class, class, hypernym]
   X: [object, object, class, hypernym, color, color hypernym]
@@ -135,7 +135,7 @@ templates:
       - With how many other objects does {the M} {R} {the A} share its color?
   - name: count_same_class_as_related
     program: count(same_class(the(M, relate(the(A), R))))
-    describe: {M: [object, color, hypernym]}
+    describe: {M: [object, color]}
     text:
       - Find {the M} {R} {the A}. How many other objects are of the same kind as the one you found?
       - There is one {M} {R} {the A}. How many other objects are of the same type as that one?

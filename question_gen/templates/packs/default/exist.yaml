@@ -8,8 +8,8 @@ describe:
   # Anchors that a relation leads to.
   M: &found [object, object, class, hypernym, color, color class]
   N: *found
-  # An anchor that may have others of its kind.
-  K: [color class, color class, color, color hypernym]
+  # An anchor that may have others of its kind. To some, "the same kind as the purple toy" is any toy.
+  K: [color class, color class, color]
   # An anchor that does not name its color.
   U: [class, class, hypernym]
   X: [object, class, hypernym, color, color class, color hypernym]
@@ -78,7 +78,7 @@ templates:
       - One other {M} is of the same type as {the K}. Apart from that one, is there {any X} of its color?
   - name: exist_same_class_of_same_color
     program: exist(same_class(the(M, same_color(the(U)))))
-    describe: {M: [object, hypernym]}
+    describe: {M: [object]}
     text:
       - Find {the M} that shares its color with {the U}. Is there another object of the same kind as the one you found?
       - One {M} shares its color with {the U}. Is any other object of the same type as that one?
@@ -145,7 +145,7 @@ templates:
       - Find {the M} {R} {the A}. Not counting the one you found, is there {any X} of its color?
   - name: exist_same_class_as_related
     program: exist(same_class(the(M, relate(the(A), R))))
-    describe: {M: [object, color, hypernym]}
+    describe: {M: [object, color]}
     text:
       - Find {the M} {R} {the A}. Is there another object of the same kind as the one you found?
       - There is one {M} {R} {the A}. Is any other object of the same type as that one?

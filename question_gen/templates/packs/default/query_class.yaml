@@ -8,8 +8,8 @@ describe:
   # Anchors that a relation leads to.
   M: &found [object, object, class, hypernym, color, color class]
   N: *found
-  # An anchor that may have others of its kind.
-  K: [color class, color class, color, color hypernym]
+  # An anchor that may have others of its kind. To some, "the same kind as the purple toy" is any toy.
+  K: [color class, color class, color]
   # An anchor that does not name its color.
   U: [class, class, hypernym]
   X: [object, object, color, hypernym]

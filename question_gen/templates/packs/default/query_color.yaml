@@ -8,8 +8,8 @@ describe:
   # Anchors that a relation leads to.
   M: &found [object, object, class, hypernym, color, color class]
   N: *found
-  # An anchor that may have others of its kind.
-  K: [color class, color class, color, color hypernym]
+  # An anchor that may have others of its kind. To some, "the same kind as the purple toy" is any toy.
+  K: [color class, color class, color]
   # An anchor that does not name its color.
   U: [class, class, hypernym]
   X: [object, object, class, hypernym]
@@ -97,7 +97,7 @@ templates:
       - One other {M} is of the same type as {the K}. What is the color of {the X} {R} that one?
   - name: color_of_same_class_as_related
     program: query_color(unique(same_class(the(M, relate(the(A), R)))))
-    describe: {M: [object, color, hypernym]}
+    describe: {M: [object, color]}
     text:
       - Find {the M} {R} {the A}. What color is the other object of the same kind as the one you found?
       - Find {the M} {R} {the A}, then the other object of that type. What color is the last one you found?
