@@ -1,5 +1,6 @@
 """The command line. Each command is a thin call into a typed function, imported late for a quick --help."""
 
+import errno
 import sys
 
 import typer
@@ -21,7 +22,8 @@ def _run(*groups: typer.Typer, help_text: str | None = None) -> None:
         sys.exit(f"Error: {error}")
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {where}{error.strerror or error}")
+        cure = ". Free some space, then run the command again." * (error.errno == errno.ENOSPC)
+        sys.exit(f"Error: {where}{error.strerror or error}{cure}")
 
 
 def main() -> None:
