@@ -2,9 +2,11 @@
 
 from typing import Literal
 
+import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+from torch.nn import functional
+from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
 from baselines.data.questions import PADDING
 from vqa_core.settings import Settings
@@ -31,7 +33,20 @@ class QuestionEncoder(nn.Module):
         """From (questions, longest) to (questions, hidden)."""
         lengths = (words != PADDING).sum(dim=1).cpu()
         packed = pack_padded_sequence(words, lengths, batch_first=True, enforce_sorted=False)
-        outputs, last = self.gru(packed._replace(data=self.embedding(packed.data)))
+        inputs = packed._replace(data=self.embedding(packed.data))
+        outputs = self._stepwise(inputs) if words.device.type == "cpu" else self.gru(inputs)[0]
+        # Each question's rows in `outputs.data`, (questions, longest). Its last row repeats to the end.
+        starts = outputs.batch_sizes.cumsum(0) - outputs.batch_sizes
+        steps = torch.minimum(torch.arange(len(starts)), lengths[:, None] - 1)
+        rows = starts[steps].to(words.device) + packed.unsorted_indices[:, None]  # type: ignore[index]
         if self.summary == "last":
-            return last[0]
-        return pad_packed_sequence(outputs, padding_value=-1)[0].max(dim=0).values
+            return outputs.data[rows[:, -1]]
+        return functional.embedding_bag(rows, outputs.data, mode="max")
+
+    def _stepwise(self, inputs: PackedSequence) -> PackedSequence:
+        """The GRU's outputs. On a CPU, torch's own backward pass takes time in the square of the length."""
+        state, outputs = inputs.data.new_zeros(int(inputs.batch_sizes[0]), self.gru.hidden_size), []
+        for words in inputs.data.split(inputs.batch_sizes.tolist()):
+            state = torch.gru_cell(words, state[: len(words)], *self.gru.parameters())
+            outputs.append(state)
+        return inputs._replace(data=torch.cat(outputs))

@@ -28,13 +28,6 @@ def test_coordinate_maps_act_as_two_more_channels():
     torch.testing.assert_close(layer(maps), expected)
 
 
-@pytest.mark.parametrize("summary", ["last", "max"])
-def test_padding_does_not_change_a_question(summary):
-    encoder = QuestionEncoder(TextSettings(summary=summary), 9)
-    together = encoder(torch.tensor([[1, 5, 2, 0, 0], [1, 6, 7, 8, 2]]))
-    torch.testing.assert_close(together[0], encoder(torch.tensor([[1, 5, 2]]))[0])
-
-
 @pytest.mark.parametrize("method", ["max", "mean"])
 @pytest.mark.parametrize("embedded", [False, True])
 def test_only_a_view_embedding_tells_the_views_apart(method, embedded):
@@ -140,3 +133,12 @@ def test_muon_keeps_a_gradients_directions_and_evens_out_their_sizes(shape):
     in_singular_axes = left.T @ orthogonalised(gradient) @ right.T
     torch.testing.assert_close(in_singular_axes, in_singular_axes.diag().diag(), atol=1e-3, rtol=0)
     assert 0.65 < in_singular_axes.diag().min() <= in_singular_axes.diag().max() < 1.25
+
+
+@pytest.mark.parametrize("summary", ["last", "max"])
+def test_a_question_is_read_as_torchs_own_gru_reads_it(summary):
+    encoder, lengths = QuestionEncoder(TextSettings(summary=summary), 9), [3, 7, 2, 7, 5]
+    words = torch.randint(1, 9, (5, 8)) * (torch.arange(8) < torch.tensor(lengths)[:, None])
+    for found, row, length in zip(encoder(words), words, lengths, strict=True):
+        outputs = encoder.gru(encoder.embedding(row[:length]))[0]
+        torch.testing.assert_close(found, outputs[-1] if summary == "last" else outputs.amax(dim=0))
