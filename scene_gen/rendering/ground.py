@@ -63,6 +63,8 @@ class LitGround:
         self._session, self._lattice = session, Lattice(recipe.surface_points)
         self._tiles = Tiles(scene["ground"]["texture"]) if "texture" in scene["ground"] else None
         centre, plans = _plan(scene["cameras"], corners, recipe)
+        if any(light["type"] == "environment" for light in scene["lights"]):  # noisy even on open ground
+            plans = [plan._replace(denoise=True) for plan in plans]
         self._maps: list[_Map] = []  # the coarsest first
         for plan in plans:
             self._maps.append(_trace(session, centre, plan))

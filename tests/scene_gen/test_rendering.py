@@ -44,7 +44,7 @@ BACKENDS = [Backend(), pytest.param(Backend(blender=Path("blender")), marks=need
 @pytest.fixture(scope="module")
 def catalog(tmp_path_factory):
     root = tmp_path_factory.mktemp("models")
-    checks = np.random.default_rng(0).integers(30, 230, (6, 6, 3), np.uint8).repeat(20, 0).repeat(20, 1)
+    checks = np.random.default_rng(0).integers(30, 230, (6, 6, 3), np.uint8).repeat(160, 0).repeat(160, 1)
     walls = [((0.5, 0.4, 0.01), (0, 0, 0))]
     walls += [((0.5, 0.01, 0.06), (0, y, 0.025)) for y in (-0.2, 0.2)]
     tray = [trimesh.creation.box(size).apply_translation(place) for size, place in walls]
@@ -288,6 +288,16 @@ def test_images_depend_on_neither_history_nor_threads(renderers, catalog, tmp_pa
     for other in others:
         renderers().render(other)
         assert np.abs(renderers().render(scene)[0].astype(int) - first).max() <= 1
+
+
+def test_an_environments_noise_does_not_depend_on_history(catalog, tmp_path):
+    scene = cell_scene(tmp_path)
+    del scene["fixture"], scene["cameras"][0]
+    other = {**scene, "objects": [placed("black", 3 + 0.1 * x, -2, 0) for x in range(4)]}
+    other["lights"] = [write_hdr(tmp_path / "other.hdr", blue_room()[:, ::-1]), *scene["lights"][1:]]
+    with closing(new_renderer(catalog, tmp_path, "draft")) as subject:
+        first, _, again = (subject.render(each)[0].astype(int) for each in (scene, other, scene))
+    assert np.abs(first - again).max() <= 1
 
 
 @pytest.mark.parametrize(("mishap", "message"), [(signal.SIGKILL, "status -9"), (signal.SIGSTOP, "hung")])
