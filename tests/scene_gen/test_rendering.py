@@ -195,8 +195,9 @@ def test_a_small_ball_lands_where_the_camera_projects_it(name, renderers):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_qualities_come_close_to_plain_path_tracing(backend, renderers, catalog):
-    """Objects fill far more of this image than of a real one, and the truth has noise of its own."""
+def test_qualities_come_close_to_plain_path_tracing(backend, renderers, catalog, monkeypatch):
+    """Far more of this tiny image is edges than of a real one, and the truth has noise of its own."""
+    monkeypatch.setitem(quality.REFERENCE, "samples", 128 if backend.blender else 320)
     scene = make_scene()
     (truth,), (mask,) = renderers("reference", backend).render(scene), masks(scene, catalog)
     floors = {"draft": (28, 24), "standard": (38, 33), "high": (43, 40)}
