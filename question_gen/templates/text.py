@@ -58,7 +58,7 @@ def _certain_blanks(parts: tuple[Part, ...], key: Callable[[Wording], str]) -> s
 
 def parse_text(text: str, delimiters: str, make_blank: Callable[[str], Wording]) -> Text:
     """`delimiters` are the two characters round a blank. `make_blank` gets what stands between them."""
-    opening, closing = delimiters
+    opening, closing = delimiters[0], delimiters[1]
     blank = f"{re.escape(opening)}[^{re.escape(delimiters)}]*{re.escape(closing)}"
     open_choices: list[list[list[Part]]] = [[[]]]
     for token in filter(None, re.split(rf"({blank}|[\[\]|])", text)):
