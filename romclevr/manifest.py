@@ -4,7 +4,6 @@ import copy
 import hashlib
 import os
 import platform
-import shlex
 from collections.abc import Iterator
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -113,12 +112,6 @@ def stored_config(dataset: Dataset) -> Config:
     return Config.parse(dataset.manifest["config"], str(dataset.root / MANIFEST_FILE))
 
 
-def resume_command(dataset: Dataset) -> str:
-    """The command that resumes or repairs a dataset, whatever flags made it."""
-    words = ["romclevr", "generate", str(dataset.root), "--config", str(dataset.root / MANIFEST_FILE)]
-    return shlex.join(words if dataset.manifest["images"] else [*words, "--no-images"])
-
-
 def adopt(root: Path, manifest: Manifest) -> None:
     """Start a dataset at `root`, or go on with the one there if it agrees. The caller holds the lock."""
     if existing := existing_dataset(root):
@@ -150,7 +143,7 @@ def _continued(dataset: Dataset, wanted: Manifest) -> Manifest:
         if stored["config"] == wanted["config"] and old["images"] <= wanted["images"]:
             cure = "restore those files and labels. --objects can name a copy of the original database."
         else:
-            cure = f"go on with its own settings: {resume_command(dataset)}"
+            cure = f"go on with its own settings: {dataset.resume_command}"
         raise UserError(
             f"{dataset.root} was made with other settings or objects:\n  "
             + "\n  ".join(lines)

@@ -1,5 +1,6 @@
 """The dataset folder: where each file lies, and how to read it."""
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
@@ -49,6 +50,12 @@ class Dataset:
     @property
     def visibility(self) -> VisibilitySettings:
         return VisibilitySettings.parse(self.manifest["config"]["visibility"], str(self.root / MANIFEST_FILE))
+
+    @property
+    def resume_command(self) -> str:
+        """The command that resumes or repairs this dataset, whatever flags made it."""
+        words = ["romclevr", "generate", str(self.root), "--config", str(self.root / MANIFEST_FILE)]
+        return shlex.join(words if self.manifest["images"] else [*words, "--no-images"])
 
     def scene_ids(self, split: str | None = None) -> Iterator[str]:
         """The ids that the finished dataset holds, in order, in one split or in all."""

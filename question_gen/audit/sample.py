@@ -45,7 +45,7 @@ def read_items(dataset: Dataset, split: str, most_scenes: int) -> tuple[list[Ite
     except (KeyError, TypeError, UnicodeDecodeError) as error:
         raise UserError(
             f"{dataset.questions_path(split)} has a line that is not a whole question. "
-            f"`romclevr generate {dataset.root}` writes it again."
+            f"`{dataset.resume_command}` writes it again."
         ) from error
     if len(items) == most_questions:
         scenes = split_and_index(items[-1].scene_id)[1] + 1

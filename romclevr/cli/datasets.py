@@ -153,14 +153,13 @@ def render(
 def verify(dataset: DatasetFolder) -> None:
     """Find missing, damaged or inconsistent files, and wrong answers."""
     import romclevr
-    from romclevr.manifest import resume_command
 
     problems = 0
     for problem in romclevr.verify(dataset):
         problems += 1
         print(problem)
     if problems:
-        command = resume_command(romclevr.Dataset(dataset))
+        command = romclevr.Dataset(dataset).resume_command
         raise romclevr.UserError(
             f"{dataset} has {problems} problem{'s' * (problems > 1)}. To repair it: {command}"
         )

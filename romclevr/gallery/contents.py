@@ -115,7 +115,7 @@ class SceneDescriber:
             path = self._dataset.questions_path(scene["split"])
             raise UserError(
                 f"{path}, question {question['question_id']}, {error}. "
-                f"`qgen {self._dataset.root}` writes the questions again."
+                f"`{self._dataset.resume_command}` writes the questions again."
             ) from error
         return {
             "id": question["question_id"],

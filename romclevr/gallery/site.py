@@ -102,7 +102,7 @@ def _write_split(dataset: Dataset, split: str) -> Iterator[tuple[Scene, list[Que
 
 def _scenes_with_questions(dataset: Dataset, split: str) -> Iterator[tuple[Scene, list[Question]]]:
     path = dataset.questions_path(split)
-    cure = f"`qgen {dataset.root}` writes the questions again."
+    cure = f"`{dataset.resume_command}` writes the questions again."
     questions = dataset.questions(split) if path.is_file() else iter(())
 
     def scene_of(question: Question) -> str:

@@ -93,7 +93,7 @@ def test_a_users_files_are_neither_replaced_nor_deleted(dataset):
 def test_spoilt_questions_are_named(dataset, spoil, message):
     path = dataset.questions_path("train")
     path.write_text(spoil(path.read_text()))
-    with pytest.raises(UserError, match=rf"train\.jsonl.*{message}.*qgen"):
+    with pytest.raises(UserError, match=rf"train\.jsonl.*{message}.*romclevr generate"):
         refreshed_gallery(dataset.root)
 
 
