@@ -163,4 +163,4 @@ def test_qgen_uses_the_copy_of_the_configs_templates_once_they_have_moved(made_u
 
 def test_the_audit_advises_a_repair_that_keeps_the_settings(small, command):
     small.questions_path("train").write_text('{"answer": "yes"}\n')
-    assert f"`romclevr generate {small.root}`" in command("romclevr", "audit", small.root).failure
+    assert f"`romclevr generate {small.root} --config" in command("romclevr", "audit", small.root).failure
