@@ -112,9 +112,11 @@ class Balance:
 
         totals = total_costs(slice(None))
         chosen: list[int] = []
-        while len(chosen) < min(job.quota, len(totals)) and totals[row := int(totals.argmin())] < np.inf:
+        while len(chosen) < len(totals) and totals[row := int(totals.argmin())] < np.inf:
             chosen.append(row)
             self._record(candidates, row)
+            if len(chosen) == job.quota:
+                break
             kind = types[row]
             type_prices[kind] += type_step + _SAME_TYPE if self._type_counts[kind] < type_limit else np.inf
             repeats = candidates.key == candidates.key[row]

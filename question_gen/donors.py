@@ -70,10 +70,10 @@ class Donors:
             words[:, pending] = UNUSED
             for position, parts in enumerate(zip(*forms, strict=True)):
                 for part in dict.fromkeys(filter(None, parts)):
-                    wanted = (np.array(parts) == part)[chosen]
-                    offered = self._word_table(part)[pending[wanted]]
-                    words[position, pending[wanted]] = offered
-                    lacking[wanted] |= offered == UNUSED
+                    wanted = np.flatnonzero((np.array(parts) == part)[chosen])
+                    columns = pending[wanted]
+                    words[position, columns] = offered = self._word_table(part)[columns]
+                    lacking[wanted[offered == UNUSED]] = True
             pending = pending[lacking]
         complete = np.ones(total, bool)
         complete[pending] = False

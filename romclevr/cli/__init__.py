@@ -1,6 +1,8 @@
 """The command line. Each command is a thin call into a typed function, imported late for a quick --help."""
 
 import errno
+import gc
+import os
 import sys
 
 import typer
@@ -32,4 +34,8 @@ def main() -> None:
 
 
 def qgen_main() -> None:
+    # Scenes and programs are many small containers without cycles, which the collector would scan in vain.
+    gc.set_threshold(200_000)
+    # The matrices are small, and BLAS's threads spin from the moment that NumPy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _run(questions.qgen_app)
