@@ -3,7 +3,7 @@
     python benchmarks/training.py DATASET [--models vp-film srn-film] [--resolution 128]
 
 Both sides run the same network in the same loop, on the same questions at the same batch size, and both
-read the same cache of frozen features. They take turns, and the medians are given.
+read the same cache of frozen features. They take turns on one thread, and the medians are given.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import statistics
 import tempfile
 
 import numpy as np
+import torch
 
 from baselines import train
 from baselines.data.batches import Batch, TrainingBatches
@@ -29,14 +30,14 @@ class SceneForEachQuestion(TrainingBatches):
 
 
 def timed(trainer: Trainer, batches: TrainingBatches, steps: int) -> tuple[float, float]:
-    """Questions a second, and the share of the time spent waiting for data. The first step only warms up."""
+    """Questions a CPU second, and the share of the time spent waiting for data, after a step to warm up."""
     record = trainer.record
     running = trainer.steps(batches, trainer.optimizer(), record.step + 1 + steps)
     next(running)
-    record.seconds = record.data_seconds = 0
+    record.seconds = record.data_seconds = record.cpu_seconds = 0
     for _ in running:
         pass
-    return steps * batches.batch_size / record.seconds, record.data_seconds / record.seconds
+    return steps * batches.batch_size / record.cpu_seconds, record.data_seconds / record.seconds
 
 
 def main() -> None:
@@ -50,6 +51,7 @@ def main() -> None:
     )
     parser.add_argument("--out", help="A folder of runs, to use the GQN that is pre-trained there.")
     options = parser.parse_args()
+    torch.set_num_threads(1)
     splits = [SceneSplit(Dataset(options.dataset), split) for split in ("train", "val")]
 
     lines = [
