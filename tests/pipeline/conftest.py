@@ -90,7 +90,10 @@ def run(launch):
 def wait_until():
     def wait(condition, seconds=120):
         deadline = time.monotonic() + seconds
-        while not condition():
+        while True:
+            with suppress(psutil.NoSuchProcess):  # one that ended while it was being looked at
+                if condition():
+                    return
             assert time.monotonic() < deadline, "timed out"
             time.sleep(0.02)
 
