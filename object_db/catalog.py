@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from vqa_core.records import Taxonomy
+from vqa_core.records import ModelLabels, Taxonomy
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,18 @@ class Model:
     # float32 with v up and shading normals (F, 3, 3) float32
     mesh_path: Path
     texture_path: Path  # one 8-bit sRGB image, which every model has, whatever coloured its source
+
+    @property
+    def labels(self) -> ModelLabels:
+        assert self.class_name is not None  # unlabelled models are not on the stage
+        return {
+            "model": self.name,
+            "class": self.class_name,
+            "hypernyms": self.hypernyms,
+            "color": self.color,
+            "attributes": self.attributes,
+            "unclear": self.unclear,
+        }
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reading and preparing the objects under some paths, on all cores, skipping those that have not changed."""
 
-import hashlib
 import os
 import tempfile
 import zipfile
@@ -16,6 +15,7 @@ from object_db.database import PREPARATION_VERSION, Index, Origin, Prepared, mes
 from object_db.discovery import Candidate
 from object_db.names import ARCHIVE_SUFFIXES, MESH_SUFFIXES, model_name, without_suffix
 from vqa_core.errors import UserError
+from vqa_core.files import file_sha256
 from vqa_core.progress import notice, progress
 
 _MOST_THREADS = 4  # beyond this the interpreter's lock is the limit, and memory only grows
@@ -126,8 +126,7 @@ class Intake:
             rank=found.rank or 0,
         )
         try:
-            with found.meshes[0].open("rb") as file:
-                origin["source"] = hashlib.file_digest(file, "sha256").hexdigest()
+            origin["source"] = file_sha256(found.meshes[0])
             return Arrival(found.name, origin, _prepare(found, origin, self._root))
         except Exception as error:  # whatever one model's geometry sets off, the others go on
             expected = isinstance(error, UserError | OSError)

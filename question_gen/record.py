@@ -11,7 +11,7 @@ from question_gen.settings import QuestionSettings
 from question_gen.templates import PACKS, template_files
 from vqa_core.dataset import Dataset
 from vqa_core.errors import UserError
-from vqa_core.files import atomic_file, read_json, refuse_newer, write_json
+from vqa_core.files import atomic_file, file_sha256, read_json, refuse_newer, write_json
 from vqa_core.progress import notice
 from vqa_core.records import SPLITS
 
@@ -38,8 +38,7 @@ def questions_folder(dataset: Dataset) -> Path:
 def file_digest(path: Path) -> str | None:
     if not path.is_file():
         return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(path)
 
 
 def read_record(dataset: Dataset) -> Record | None:

@@ -28,18 +28,7 @@ _LOOK_FOLDERS = ("ground_textures", "environments")
 
 
 def model_entry(model: Model) -> ModelEntry:
-    assert model.class_name is not None  # unlabelled models are not on the stage
-    return {
-        "model": model.name,
-        "class": model.class_name,
-        "hypernyms": model.hypernyms,
-        "color": model.color,
-        "attributes": model.attributes,
-        "unclear": model.unclear,
-        "size": list(model.size),
-        "sha256": model.sha256,
-        "credit": model.credit,
-    }
+    return {**model.labels, "size": list(model.size), "sha256": model.sha256, "credit": model.credit}
 
 
 def new_manifest(config: Config, stage: Stage, taxonomy: Taxonomy, scenes: int, images: bool) -> Manifest:

@@ -1,6 +1,5 @@
 """Variety in how scenes look: ground textures, HDR environments and sensor noise."""
 
-import hashlib
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -9,6 +8,7 @@ from PIL import Image
 from pydantic import Field, model_validator
 
 from vqa_core.errors import UserError
+from vqa_core.files import file_sha256
 from vqa_core.records import EnvironmentLight, Scene, Sensor
 from vqa_core.settings import Settings
 
@@ -58,7 +58,7 @@ def list_files(settings: LookSettings) -> LookFiles:
         if kind == "ground_textures":
             for path in paths:
                 _check_texture(path)
-        files[kind] = dict(sorted((path.relative_to(folder).as_posix(), _sha256(path)) for path in paths))
+        files[kind] = dict(sorted((path.relative_to(folder).as_posix(), file_sha256(path)) for path in paths))
     return files
 
 
@@ -73,11 +73,6 @@ def _check_texture(path: Path) -> None:
             image.load()
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
         raise UserError(f"{path} cannot be read as an image: {error}") from error
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def with_looks(scene: Scene, settings: LookSettings, files: LookFiles, rng: np.random.Generator) -> Scene:

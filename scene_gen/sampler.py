@@ -118,8 +118,6 @@ def _bulk(stance: Stance) -> float:
 
 
 def _describe(stance: Stance, pose: np.ndarray, index: int, views: list[View]) -> SceneObject:
-    model = stance.model
-    assert model.class_name is not None  # unlabelled models are not on the stage
     corners = transformed(stance.rested.prism, pose @ np.linalg.inv(stance.body_to_rested))
     low, high = corners.min(axis=0), corners.max(axis=0)
     box: Box = {
@@ -127,12 +125,7 @@ def _describe(stance: Stance, pose: np.ndarray, index: int, views: list[View]) -
         "size": (high - low).round(_DECIMALS).tolist(),
     }
     return {
-        "model": model.name,
-        "class": model.class_name,
-        "hypernyms": model.hypernyms,
-        "color": model.color,
-        "attributes": model.attributes,
-        "unclear": model.unclear,
+        **stance.model.labels,
         "3d_coords": box["center"],
         "object_to_world": pose.tolist(),
         "box": box,

@@ -1,5 +1,6 @@
 """Reading JSON and YAML with errors that name the file, and writing files whole or not at all."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,11 @@ def read_json(path: Path) -> Any:
         return orjson.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise UserError(f"{path} is not valid JSON: {error}") from error
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def refuse_newer(path: Path, values: Any, known_version: int) -> None:

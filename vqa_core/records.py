@@ -82,6 +82,19 @@ class Box(TypedDict):
     size: Vector
 
 
+ModelLabels = TypedDict(
+    "ModelLabels",
+    {
+        "model": str,
+        "class": str,
+        "hypernyms": list[str],
+        "color": str | None,
+        "attributes": dict[str, str],
+        "unclear": dict[str, list[str]],
+    },
+)
+"""The keys that a scene's object and the manifest's entry for its model both open with."""
+
 SceneObject = TypedDict(
     "SceneObject",
     {

@@ -17,7 +17,7 @@ from filelock import FileLock
 from vqa_core.cache import cache_dir
 from vqa_core.dataset import SCENE_FILE, Dataset
 from vqa_core.errors import UserError
-from vqa_core.files import read_json, write_json
+from vqa_core.files import file_sha256, read_json, write_json
 from vqa_core.progress import progress
 
 _CACHE_VERSION = 1  # raise it when the same recipe would give other numbers
@@ -30,8 +30,7 @@ def digest(value: Any) -> str:
 
 
 def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_sha256(path)[:16]
 
 
 def _cache_of(dataset: Dataset) -> Path:
